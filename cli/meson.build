@@ -1,0 +1,7 @@
+cli_sources = []
+subdir('core')
+subdir('stream')
+subdir('query')
+subdir('tasks')
+subdir('vision')
+subdir('latent')

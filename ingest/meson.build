@@ -1,0 +1,4 @@
+library_sources += files('lazy.c')
+
+subdir('vision')
+subdir('files')

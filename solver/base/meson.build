@@ -1,0 +1,1 @@
+library_sources += files('error.c', 'isa.c', 'linalg.c', 'memory.c', 'pool.c')

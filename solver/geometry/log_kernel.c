@@ -1,0 +1,1 @@
+#include "solver/base/simd.h"

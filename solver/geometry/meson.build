@@ -1,0 +1,2 @@
+library_sources += files('spd.c')
+simd_sources += files('log_kernel.c')

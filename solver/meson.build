@@ -1,0 +1,7 @@
+subdir('base')
+subdir('geometry')
+subdir('lrr')
+subdir('tasks')
+subdir('segment')
+subdir('shots')
+subdir('latent')
