@@ -1,0 +1,60 @@
+/* A classifier or a clustering of SPD points. It keeps the model that it was trained on and codes
+ * new points with that, so it outlives any change of the dictionary. It never changes, and may be
+ * shared between threads. A label is an index into its names. */
+#ifndef SOLVER_TASKS_LABELLER_H
+#define SOLVER_TASKS_LABELLER_H
+
+#include "solver/lrr/model.h"
+#include "solver/tasks/classify.h"
+
+typedef struct labeller labeller;
+
+typedef enum labeller_kind {
+    LABELLER_CLASSIFIER,
+    LABELLER_CLUSTERING,
+} labeller_kind;
+
+typedef enum cluster_method {
+    CLUSTER_MIXTURE, /* the default: cluster.h */
+    CLUSTER_NCUT,    /* the paper's: ncut.h on the atoms; other points follow the nearest atom */
+} cluster_method;
+
+typedef struct cluster_settings {
+    size_t k; /* 0: choose */
+    cluster_method method;
+    uint64_t seed;
+    const labeller *previous; /* NULL, or a clustering whose numbers matching clusters keep */
+} cluster_settings;
+
+/* Both train on `points` (count x d x d), atoms of `fitted` or not, and fill `labels` (count; may be
+ * NULL) with what labeller_label gives for them. `known`, `classes` and `found` are as for
+ * classify_fit; `names` has a name per class, or is NULL for "0", "1" and so on. */
+spdlrr_status labeller_classify(pool *threads, const model *fitted, const double *points,
+                                size_t count, const int *known, const char *const *names,
+                                size_t classes, uint64_t seed, int *labels, validation *found,
+                                labeller **result, spdlrr_error *error);
+
+/* A cluster's name is its number as text. Without `previous` that is also its label. */
+spdlrr_status labeller_cluster(pool *threads, const model *fitted, const double *points,
+                               size_t count, const cluster_settings *settings, int *labels,
+                               labeller **result, spdlrr_error *error);
+
+void labeller_free(labeller *trained);
+AUTO_DEFINE(labeller, labeller_free)
+
+labeller_kind labeller_kind_of(const labeller *trained);
+const model *labeller_model(const labeller *trained);
+size_t labeller_classes(const labeller *trained);
+const char *labeller_name(const labeller *trained, int label);
+
+/* A label for each of `points` (count x d x d). */
+spdlrr_status labeller_label(const labeller *trained, pool *threads, const double *points,
+                             size_t count, int *labels, spdlrr_error *error);
+
+/* A labeller as checksummed bytes, for free(), and back. Damaged bytes give SPDLRR_INVALID. */
+spdlrr_status labeller_encode(const labeller *trained, void **bytes, size_t *size,
+                              spdlrr_error *error);
+spdlrr_status labeller_decode(const void *bytes, size_t size, labeller **result,
+                              spdlrr_error *error);
+
+#endif
