@@ -1,0 +1,3 @@
+#include "cli/core/command.h"
+
+const command *const task_commands[] = {NULL};

@@ -1,0 +1,3 @@
+#include "cli/core/command.h"
+
+const command *const vision_commands[] = {NULL};
