@@ -12,9 +12,9 @@ enum {
     CLUSTER_MAX_CLUSTERS = 256,
 };
 
-/* Clusters `vectors` (count x width) into k groups, or as many as it finds if k is 0; fewer if there
- * are not k distinct vectors. Clusters are numbered from 0 in order of first appearance. `labels`
- * (count) and `result`, which labels new vectors, may each be NULL. */
+/* Clusters `vectors` (count x width) into k groups, or as many as it finds if k is 0; fewer if
+ * there are not k distinct vectors. Clusters are numbered from 0 in order of first appearance.
+ * `labels` (count) and `result`, which labels new vectors, may each be NULL. */
 spdlrr_status cluster_fit(pool *threads, const double *vectors, size_t count, size_t width,
                           size_t k, uint64_t seed, int *labels, predictor **result,
                           spdlrr_error *error);

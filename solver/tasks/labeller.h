@@ -26,8 +26,8 @@ typedef struct cluster_settings {
     const labeller *previous; /* NULL, or a clustering whose numbers matching clusters keep */
 } cluster_settings;
 
-/* Both train on `points` (count x d x d), atoms of `fitted` or not, and fill `labels` (count; may be
- * NULL) with what labeller_label gives for them. `known`, `classes` and `found` are as for
+/* Both train on `points` (count x d x d), atoms of `fitted` or not, and fill `labels` (count; may
+ * be NULL) with what labeller_label gives for them. `known`, `classes` and `found` are as for
  * classify_fit; `names` has a name per class, or is NULL for "0", "1" and so on. */
 spdlrr_status labeller_classify(pool *threads, const model *fitted, const double *points,
                                 size_t count, const int *known, const char *const *names,

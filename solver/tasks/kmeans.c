@@ -1,0 +1,137 @@
+#include "solver/tasks/kmeans.h"
+
+#include <string.h>
+
+#include "solver/base/random.h"
+#include "solver/tasks/vectors.h"
+
+enum {
+    MAX_ROUNDS = 100,
+    SEED_TRIALS = 5,
+    BLOCK_ROWS = 256,
+};
+
+typedef struct problem {
+    const double *vectors, *lengths; /* centred */
+    size_t count, width, k;
+    uint64_t seed;
+    int *labels;     /* a row per start */
+    double *spreads; /* per start, its sum of squared distances */
+} problem;
+
+/* A point, drawn in proportion to `weights`. */
+static size_t draw(const double *weights, size_t count, double total, uint64_t *random) {
+    double left = random_uniform(random) * total;
+    size_t i = 0;
+    while (i + 1 < count && (left -= weights[i]) >= 0)
+        i++;
+    return i;
+}
+
+/* Each centre is the best of a few points drawn by their squared distance to the earlier centres.
+ * `nearest` has count entries, `trials` SEED_TRIALS x width and `gaps` SEED_TRIALS x count. */
+static void seed_centres(const problem *job, uint64_t random, double *nearest, double *trials,
+                         double *gaps, double *centres) {
+    size_t count = job->count, width = job->width;
+    double total = (double)count;
+    for (size_t i = 0; i < count; i++)
+        nearest[i] = 1;
+    for (size_t c = 0; c < job->k; c++) {
+        size_t tried = c == 0 ? 1 : SEED_TRIALS;
+        for (size_t t = 0; t < tried; t++)
+            memcpy(trials + t * width, job->vectors + draw(nearest, count, total, &random) * width,
+                   width * sizeof *trials);
+        vectors_gaps(trials, tried, job->vectors, job->lengths, count, width, gaps);
+        double totals[SEED_TRIALS] = {0};
+        for (size_t t = 0; t < tried; t++)
+            for (size_t i = 0; i < count; i++) {
+                double *gap = &gaps[t * count + i];
+                *gap = c > 0 && nearest[i] < *gap ? nearest[i] : *gap;
+                totals[t] += *gap;
+            }
+        size_t best = vectors_smallest(totals, tried);
+        total = totals[best];
+        memcpy(nearest, gaps + best * count, count * sizeof *nearest);
+        memcpy(centres + c * width, trials + best * width, width * sizeof *centres);
+    }
+}
+
+/* Moves each vector to its nearest centre; returns how many moved. */
+static size_t assign(const problem *job, const double *centres, double *lengths, double *gaps,
+                     int *labels, double *spread) {
+    size_t moved = 0, k = job->k;
+    vectors_lengths(centres, k, job->width, lengths);
+    *spread = 0;
+    for (size_t first = 0; first < job->count; first += BLOCK_ROWS) {
+        size_t rows = size_min(BLOCK_ROWS, job->count - first);
+        vectors_gaps(job->vectors + first * job->width, rows, centres, lengths, k, job->width,
+                     gaps);
+        for (size_t i = 0; i < rows; i++) {
+            size_t best = vectors_smallest(gaps + i * k, k);
+            *spread += gaps[i * k + best];
+            moved += labels[first + i] != (int)best;
+            labels[first + i] = (int)best;
+        }
+    }
+    return moved;
+}
+
+/* A centre without vectors stays where it is. `sizes` has k entries. */
+static void move_centres(const double *vectors, size_t count, size_t width, const int *labels,
+                         size_t k, double *sizes, double *centres) {
+    memset(sizes, 0, k * sizeof *sizes);
+    for (size_t i = 0; i < count; i++) {
+        double *centre = centres + labels[i] * width;
+        if (sizes[labels[i]]++ == 0)
+            memset(centre, 0, width * sizeof *centre);
+        for (size_t c = 0; c < width; c++)
+            centre[c] += vectors[i * width + c];
+    }
+    for (size_t c = 0; c < k * width; c++)
+        centres[c] /= fmax(sizes[c / width], 1);
+}
+
+static spdlrr_status run_start(void *context, size_t start, size_t worker, spdlrr_error *error) {
+    (void)worker;
+    const problem *job = context;
+    size_t count = job->count, k = job->k;
+    AUTO_FREE double *centres = NEW(double, k, job->width);
+    AUTO_FREE double *trials = NEW(double, SEED_TRIALS, job->width);
+    AUTO_FREE double *gaps = NEW(double, 1, size_max(SEED_TRIALS * count, BLOCK_ROWS * k));
+    AUTO_FREE double *scratch = NEW(double, 1, count);
+    if (!centres || !trials || !gaps || !scratch)
+        return FAIL_MEMORY(error);
+    int *labels = job->labels + start * count;
+    seed_centres(job, random_hash(job->seed) + start, scratch, trials, gaps, centres);
+    for (size_t round = 0; round < MAX_ROUNDS; round++) {
+        size_t moved = assign(job, centres, scratch, gaps, labels, &job->spreads[start]);
+        if (round > 0 && moved <= count / 1000)
+            break;
+        move_centres(job->vectors, count, job->width, labels, k, scratch, centres);
+    }
+    return SPDLRR_OK;
+}
+
+spdlrr_status kmeans_fit(pool *threads, const double *vectors, size_t count, size_t width, size_t k,
+                         size_t starts, uint64_t seed, int *labels, double *centres,
+                         spdlrr_error *error) {
+    if (k < 1 || k > count)
+        return FAIL(error, SPDLRR_INVALID, "cannot make %zu clusters of %zu points", k, count);
+    starts = size_max(starts, 1);
+    AUTO_FREE double *centred = vectors_centred(vectors, count, width);
+    AUTO_FREE double *lengths = NEW(double, 1, count);
+    AUTO_FREE int *found = NEW(int, starts, count);
+    AUTO_FREE double *spreads = NEW(double, 1, starts);
+    if (!centred || !lengths || !found || !spreads)
+        return FAIL_MEMORY(error);
+    vectors_lengths(centred, count, width, lengths);
+    problem job = {centred, lengths, count, width, k, seed, found, spreads};
+    TRY(pool_run(threads, starts, run_start, &job, error));
+    memcpy(labels, found + vectors_smallest(spreads, starts) * count, count * sizeof *labels);
+    if (centres) {
+        for (size_t c = 0; c < k; c++)
+            memcpy(centres + c * width, vectors, width * sizeof *centres);
+        move_centres(vectors, count, width, labels, k, lengths, centres);
+    }
+    return SPDLRR_OK;
+}
