@@ -1,0 +1,23 @@
+/* The options of every command that reads inputs. */
+#ifndef CLI_CORE_INPUTS_H
+#define CLI_CORE_INPUTS_H
+
+#include "cli/core/command.h"
+#include "ingest/files/point_set.h"
+
+/* How files are read: --variable, --layout, --window, --hop and so on. */
+extern const option input_options[];
+/* How frames become points: --descriptor, --block, --uncentred. */
+extern const option descriptor_options[];
+
+/* What those options say. Readers under these settings stop at Ctrl-C. */
+input_settings inputs_settings(const invocation *call);
+descriptor_settings inputs_descriptor(const invocation *call);
+
+/* All of the call's arguments, as inputs. */
+spdlrr_status inputs_list(invocation *call, input_list **result, spdlrr_error *error);
+
+/* The same in memory, with progress and warnings shown. */
+spdlrr_status inputs_load(invocation *call, point_set **result, spdlrr_error *error);
+
+#endif
