@@ -1,0 +1,23 @@
+/* What every command that takes a store shares. */
+#ifndef CLI_QUERY_STORES_H
+#define CLI_QUERY_STORES_H
+
+#include "cli/core/command.h"
+#include "store/models.h"
+#include "store/points.h"
+#include "workers/session.h"
+
+/* --source, --since and --until. */
+extern const option selection_options[];
+
+/* What those options say; every point for a command that does not have them. */
+spdlrr_status stores_selection(invocation *call, selection *chosen, spdlrr_error *error);
+
+/* All the points that the call selects. That there are none is a failure. */
+spdlrr_status stores_read(invocation *call, store *source, bool with_matrices,
+                          stored_points **result, spdlrr_error *error);
+
+/* The point's id, source, frame and time, and its label if it has one, as a new object. */
+json_t *stores_describe(const stored_points *points, size_t index);
+
+#endif
