@@ -16,7 +16,7 @@ typedef enum descriptor_kind {
     DESCRIPTOR_TEXTURE, /* the paper's 5x5 */
     DESCRIPTOR_COLOR,   /* the paper's 9x9 */
     DESCRIPTOR_FACE,    /* the paper's 18x18 */
-    DESCRIPTOR_RICH,    /* signed derivatives at two scales, and the mean */
+    DESCRIPTOR_RICH,    /* 9x9 for grey textures: derivatives both signed and rectified */
 } descriptor_kind;
 
 /* All zeros are the defaults. Points compare only if all four settings were the same. */

@@ -1,0 +1,23 @@
+foreach name : ['libturbojpeg', 'libexif']
+  linked += dependency(name, include_type: 'system')
+endforeach
+
+library_sources += files(
+  'container.c',
+  'convert.c',
+  'decoded.c',
+  'decoder.c',
+  'demo.c',
+  'describer.c',
+  'descriptor.c',
+  'ffmpeg.c',
+  'frame.c',
+  'image.c',
+  'jpeg.c',
+  'palette.c',
+  'png.c',
+  'scaler.c',
+  'scenery.c',
+  'video.c',
+)
+simd_sources += files('moment_kernel.c', 'scale_kernel.c')

@@ -29,7 +29,10 @@ typedef struct video video;
 /* Whether `name` is standard input, a stream's address or a camera. */
 bool video_is_live(const char *name);
 
-/* NULL settings are all zeros. Messages begin with the name, less any password in it. */
+/* `name` fit to show or store, for g_free(): an address loses its user, password and query. */
+char *video_public_name(const char *name);
+
+/* NULL settings are all zeros. Messages begin with the public name. */
 spdlrr_status video_open(const char *name, const video_settings *settings, video **result,
                          spdlrr_error *error);
 void video_close(video *reader);

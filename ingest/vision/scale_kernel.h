@@ -1,0 +1,52 @@
+/* The row operations behind scaler.h, once per instruction set. They work in whole vectors, so
+ * every row of floats needs ROW_MARGIN spare floats on both sides. */
+#ifndef INGEST_VISION_SCALE_KERNEL_H
+#define INGEST_VISION_SCALE_KERNEL_H
+
+#include "ingest/vision/layout.h"
+#include "solver/base/isa.h"
+
+enum {
+    ROW_MARGIN = 64,
+};
+
+/* Up to this many inputs per output, the inputs of a vector of outputs lie within two vectors. */
+#define SCALE_MAX_RATIO 2.06
+
+/* The floats from one row to the next, margins included. */
+static inline size_t row_pitch(size_t width) {
+    return (size_groups(width, ROW_MARGIN) + 2) * ROW_MARGIN;
+}
+
+/* Repeats the first and the last sample `count` times outwards. */
+static inline void row_extend(float *row, size_t width, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        *(row - k - 1) = row[0];
+        row[width + k] = row[width - 1];
+    }
+}
+
+/* output[x] = sum over t < taps of weights[t pitch + x] input[starts[x] + t] */
+typedef struct filter {
+    size_t taps, pitch;
+    int32_t *starts;
+    float *weights;
+} filter;
+
+typedef struct scale_kernel {
+    /* Row y of a channel, as floats. */
+    void (*load)(const channel *from, sample_type type, size_t y, float *row);
+    /* The weighted sum of `count` rows. */
+    void (*blend)(const float *const *rows, const float *weights, size_t count, size_t width,
+                  float *row);
+    /* The means of `width` pairs of neighbours, in place. */
+    void (*halve)(float *row, size_t width);
+    void (*resample)(const filter *across, const float *input, size_t width, float *output);
+    /* outputs = mix (inputs, 1), for 1 or 3 of each. */
+    void (*mix)(const double mix[3][4], float *const *inputs, size_t input_count, size_t width,
+                float *const *outputs, size_t output_count);
+} scale_kernel;
+
+ISA_DECLARE(scale_kernel, scale_kernel);
+
+#endif

@@ -1,0 +1,125 @@
+#include "ingest/vision/video.h"
+
+#include <glib.h>
+#include <stdio.h>
+
+#include "ingest/vision/container.h"
+#include "ingest/vision/decoder.h"
+#include "ingest/vision/image.h"
+
+enum {
+    HEAD_BYTES = 512,
+};
+
+struct video {
+    char *name; /* fit to show */
+    frame *still;
+    decoder *stream;
+    size_t frames;
+    spdlrr_error warning;
+};
+
+bool video_is_live(const char *name) {
+    return origin_of(name) != ORIGIN_FILE;
+}
+
+char *video_public_name(const char *name) {
+    if (origin_of(name) < ORIGIN_HTTP)
+        return g_strdup(name);
+    const char *host = strstr(name, "://") + 3;
+    const char *at = g_strrstr_len(host, strcspn(host, "/"), "@");
+    const char *shown = at ? at + 1 : host;
+    return g_strdup_printf("%.*s%.*s", (int)(host - name), name, (int)strcspn(shown, "?"), shown);
+}
+
+/* Motion JPEG and animated PNG begin as single images do, and are left to FFmpeg. */
+static bool is_single_image(const char *name, const uint8_t *head, size_t size) {
+    const char *extension = strrchr(name, '.');
+    return image_recognised(head, size) && !memmem(head, size, "\0\0\0\10acTL", 8) &&
+           !(extension && g_ascii_strncasecmp(extension, ".mjp", 4) == 0);
+}
+
+/* Sets the reader's still if the file is a JPEG or a PNG. */
+static spdlrr_status read_still(video *reader, const char *name, size_t max_pixels,
+                                spdlrr_error *error) {
+    FILE *file = fopen(name, "rbe");
+    if (!file)
+        return FAIL(error, SPDLRR_IO, "%s", g_strerror(errno));
+    uint8_t head[HEAD_BYTES];
+    size_t size = fread(head, 1, sizeof head, file);
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (cause)
+        return FAIL(error, SPDLRR_IO, "%s", g_strerror(cause));
+    if (size == 0)
+        return FAIL(error, SPDLRR_INVALID, "the file is empty");
+    if (!is_single_image(name, head, size))
+        return SPDLRR_OK;
+    g_autofree char *bytes = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_get_contents(name, &bytes, &size, &failure))
+        return FAIL(error, SPDLRR_IO, "%s", failure->message);
+    return image_decode(bytes, size, max_pixels, &reader->still, error);
+}
+
+static spdlrr_status named(const video *reader, spdlrr_status status, spdlrr_error *error) {
+    if (status != SPDLRR_OK)
+        error_prefix(error, "%s", reader->name);
+    return status;
+}
+
+spdlrr_status video_open(const char *name, const video_settings *settings, video **result,
+                         spdlrr_error *error) {
+    video_settings chosen = settings ? *settings : (video_settings){0};
+    if (chosen.max_pixels == 0 || chosen.max_pixels > FRAME_MAX_PIXELS)
+        chosen.max_pixels = FRAME_MAX_PIXELS;
+    AUTO(video) video *reader = NEW(video, 1, 1);
+    if (!reader)
+        return FAIL_MEMORY(error);
+    reader->name = strcmp(name, "-") == 0 ? g_strdup("standard input") : video_public_name(name);
+    if (!video_is_live(name))
+        TRY(named(reader, read_still(reader, name, chosen.max_pixels, error), error));
+    if (!reader->still)
+        TRY(named(reader, decoder_open(name, &chosen, &reader->stream, error), error));
+    *result = TAKE(reader);
+    return SPDLRR_OK;
+}
+
+void video_close(video *reader) {
+    if (!reader)
+        return;
+    decoder_close(reader->stream);
+    frame_release(reader->still);
+    g_free(reader->name);
+    free(reader);
+}
+
+video_info video_about(const video *reader) {
+    return reader->stream ? decoder_about(reader->stream)
+                          : (video_info){.still = true, .frames = 1};
+}
+
+spdlrr_status video_read(video *reader, frame **result, double *seconds, spdlrr_error *error) {
+    double time = 0;
+    *result = TAKE(reader->still);
+    if (reader->stream)
+        TRY(named(reader, decoder_read(reader->stream, result, &time, error), error));
+    if (seconds)
+        *seconds = time;
+    if (*result)
+        reader->frames++;
+    else if (reader->stream && decoder_damage(reader->stream))
+        error_format(&reader->warning, "%s %s: kept the %zu frames that could be read",
+                     reader->name, decoder_damage(reader->stream), reader->frames);
+    return SPDLRR_OK;
+}
+
+const char *video_warning(const video *reader) {
+    return reader->warning.message[0] ? reader->warning.message : NULL;
+}
+
+spdlrr_status video_read_first(const char *name, frame **result, spdlrr_error *error) {
+    AUTO(video) video *reader = NULL;
+    TRY(video_open(name, &(video_settings){.threads = 1}, &reader, error));
+    return video_read(reader, result, NULL, error);
+}
