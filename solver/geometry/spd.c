@@ -1,6 +1,20 @@
 #include "solver/geometry/spd.h"
 
+#include <cblas.h>
+#include <lapacke.h>
 #include <math.h>
+#include <string.h>
+
+#include "solver/base/linalg.h"
+#include "solver/base/memory.h"
+
+spdlrr_status spd_check_dimension(size_t d, spdlrr_error *error) {
+    if (d == 0 || d > SPD_MAX_DIMENSION)
+        return FAIL(error, d ? SPDLRR_LIMIT : SPDLRR_INVALID,
+                    "matrices of %zu x %zu: the size must be from 1 to %d", d, d,
+                    SPD_MAX_DIMENSION);
+    return SPDLRR_OK;
+}
 
 void spd_pack(size_t d, const double *matrix, double *packed) {
     for (size_t i = 0; i < d; i++)
@@ -12,4 +26,61 @@ void spd_unpack(size_t d, const double *packed, double *matrix) {
     for (size_t i = 0; i < d; i++)
         for (size_t j = 0; j <= i; j++)
             matrix[i * d + j] = matrix[j * d + i] = *packed++ * (i == j ? 1 : M_SQRT1_2);
+}
+
+spdlrr_status spd_cholesky(size_t d, const double *matrix, double *factor, spdlrr_error *error) {
+    for (size_t i = 0; i < d; i++)
+        for (size_t j = 0; j < d; j++)
+            factor[i * d + j] = j <= i ? matrix[i * d + j] : 0;
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)d, factor, (int)d) != 0 ||
+        !isfinite(factor[d * d - 1]))
+        return FAIL(error, SPDLRR_INVALID, "a matrix is not positive definite");
+    return SPDLRR_OK;
+}
+
+/* result = sum over k of sign 2 log(values[k]) v_k v_k', where v_k[i] is at k along + i across. */
+static void compose(size_t d, const double *vectors, size_t along, size_t across,
+                    const double *values, double sign, double *result) {
+    memset(result, 0, d * d * sizeof *result);
+    for (size_t k = 0; k < d; k++)
+        cblas_dger(CblasRowMajor, (int)d, (int)d, sign * 2 * log(values[k]), vectors + k * along,
+                   (int)across, vectors + k * along, (int)across, result, (int)d);
+}
+
+spdlrr_status spd_factor_logs(size_t d, const double *base, const double *point, double *forward,
+                              double *backward, spdlrr_error *error) {
+    AUTO_FREE double *space = NEW(double, 3 * d + 1, d);
+    if (!space)
+        return FAIL_MEMORY(error);
+    double *ratio = space, *left = ratio + d * d, *right = left + d * d, *values = right + d * d;
+    memcpy(ratio, point, d * d * sizeof *ratio);
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, (int)d, (int)d, 1,
+                base, (int)d, ratio, (int)d);
+    TRY(linalg_svd(d, d, ratio, left, values, right, error));
+    /* Singular values below the rounding error of the largest are noise, and may be zero. */
+    for (size_t k = 1; k < d; k++)
+        values[k] = fmax(values[k], values[0] * 1e-20);
+    compose(d, left, 1, d, values, 1, forward);
+    if (backward)
+        compose(d, right, d, 1, values, -1, backward);
+    return SPDLRR_OK;
+}
+
+spdlrr_status spd_log(size_t d, const double *base, const double *point, double *logarithm,
+                      spdlrr_error *error) {
+    AUTO_FREE double *space = NEW(double, 4 * d + 1, d);
+    if (!space)
+        return FAIL_MEMORY(error);
+    double *factor = space, *other = factor + d * d, *left = other + d * d, *right = left + d * d;
+    TRY(spd_cholesky(d, base, factor, error));
+    TRY(spd_cholesky(d, point, other, error));
+    TRY(spd_factor_logs(d, factor, other, logarithm, NULL, error));
+
+    /* With factor = U S V', the rotation U V' = base^-1/2 factor leads to the paper's frame. */
+    TRY(linalg_svd(d, d, factor, left, right + d * d, right, error));
+    double *rotation = factor;
+    linalg_multiply(PRODUCT_AB, d, d, d, left, right, 0, rotation);
+    linalg_multiply(PRODUCT_AB, d, d, d, rotation, logarithm, 0, other);
+    linalg_multiply(PRODUCT_ABt, d, d, d, other, rotation, 0, logarithm);
+    return SPDLRR_OK;
 }

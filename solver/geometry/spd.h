@@ -18,6 +18,8 @@ static inline size_t spd_packed_size(size_t d) {
     return d * (d + 1) / 2;
 }
 
+spdlrr_status spd_check_dimension(size_t d, spdlrr_error *error);
+
 void spd_pack(size_t d, const double *matrix, double *packed);
 void spd_unpack(size_t d, const double *packed, double *matrix);
 
@@ -32,6 +34,14 @@ spdlrr_status spd_admit(size_t d, size_t count, double *matrices, double precisi
 
 /* Whether spd_admit would find the matrix symmetric. */
 bool spd_is_symmetric(size_t d, const double *matrix, double precision);
+
+/* The lower triangular C (d x d) with C C' = matrix. */
+spdlrr_status spd_cholesky(size_t d, const double *matrix, double *factor, spdlrr_error *error);
+
+/* With M = base^-1 point for two Cholesky factors: `forward` = Log(M M') and, unless NULL,
+ * `backward` = -Log(M'M), each d x d, from LAPACK's SVD of M. */
+spdlrr_status spd_factor_logs(size_t d, const double *base, const double *point, double *forward,
+                              double *backward, spdlrr_error *error);
 
 /* The paper's L = Log(base^-1/2 point base^-1/2), d x d, by LAPACK in double precision. */
 spdlrr_status spd_log(size_t d, const double *base, const double *point, double *logarithm,

@@ -1,0 +1,1 @@
+suites += {'solver': files('test_admit.c', 'test_logs.c')}
