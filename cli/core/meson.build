@@ -1,6 +1,7 @@
 cli_sources += files(
   'command.c',
   'help.c',
+  'inputs.c',
   'interrupt.c',
   'main.c',
   'option.c',

@@ -19,6 +19,9 @@ typedef struct named_array {
     bool integers;      /* int64_t values, not doubles */
 } named_array;
 
+/* How many values it has. */
+size_t named_array_size(const named_array *array);
+
 /* Refuses an unknown extension, for a caller that wants to know before a long computation. */
 spdlrr_status array_format_check(const char *path, spdlrr_error *error);
 

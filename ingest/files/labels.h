@@ -5,8 +5,7 @@
 
 #include <stdint.h>
 
-#include "solver/base/error.h"
-#include "solver/base/memory.h"
+#include "ingest/files/content.h"
 
 typedef struct label_file {
     size_t count;  /* at least 1; rows with an empty label are left out */
@@ -15,6 +14,9 @@ typedef struct label_file {
 } label_file;
 
 spdlrr_status label_file_read(const char *path, label_file **result, spdlrr_error *error);
+/* The same from bytes. Only a .mat file needs a `path`. */
+spdlrr_status label_file_parse(content_kind kind, GBytes *bytes, const char *path,
+                               label_file **result, spdlrr_error *error);
 void label_file_free(label_file *known);
 AUTO_DEFINE(label_file, label_file_free)
 

@@ -1,0 +1,32 @@
+library_sources += files(
+  'array_file.c',
+  'array_writer.c',
+  'content.c',
+  'covariance.c',
+  'input.c',
+  'input_list.c',
+  'labels.c',
+  'layout.c',
+  'live_table.c',
+  'mat.c',
+  'matrix_source.c',
+  'natural.c',
+  'ndarray.c',
+  'npy.c',
+  'npz.c',
+  'number.c',
+  'number_table.c',
+  'output.c',
+  'point_set.c',
+  'samples.c',
+  'table.c',
+  'table_writer.c',
+)
+
+# matio is opened on demand, by the name that the linker would have recorded: libmatio.so.11.
+matio_link = dependency('matio').get_variable(pkgconfig: 'libdir') / 'libmatio.so'
+matio_file = run_command('realpath', matio_link, check: true).stdout().strip().split('/')[-1]
+configure_file(
+  output: 'matio_library.h',
+  configuration: {'MATIO_LIBRARY': '"libmatio.so.@0@"'.format(matio_file.split('.')[2])},
+)

@@ -17,12 +17,12 @@ typedef enum row_layout {
 } row_layout;
 #define LAYOUT_NAMES "auto|matrix|full|upper|lower|upper-correlation|lower-correlation"
 
-/* Where points get a label when their file holds none. */
+/* Where points get their labels. */
 typedef enum label_origin {
-    LABELS_AUTO, /* the file's folder, if the files lie in more than one */
+    LABELS_AUTO, /* from the file, or else its folder, if the files lie in more than one */
     LABELS_FOLDER,
     LABELS_FILE, /* the file's name, without its extension */
-    LABELS_NONE, /* no labels, not even those in the file */
+    LABELS_NONE,
 } label_origin;
 #define LABEL_ORIGIN_NAMES "auto|folder|file|none"
 

@@ -1,0 +1,245 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "ingest/files/content.h"
+#include "ingest/files/input.h"
+#include "ingest/files/natural.h"
+#include "ingest/vision/video.h"
+
+enum {
+    MAX_FOLDER_DEPTH = 32,
+};
+
+#define PICTURE_EXTENSIONS                                                                         \
+    " png jpg jpeg jfif bmp tif tiff pgm ppm pbm pnm webp gif jp2 exr avif heic mp4 m4v mov avi "  \
+    "mkv webm mpg mpeg ts mts m2ts wmv flv ogv 3gp y4m mjpeg mjpg h264 h265 hevc "
+
+typedef struct entry {
+    char *name, *source, *label;
+    bool live;
+} entry;
+
+struct input_list {
+    input_settings settings;
+    GArray *entries;
+    GHashTable *names;  /* those listed, made absolute */
+    GHashTable *hashes; /* those given out, to how often */
+};
+
+static const entry *entry_at(const input_list *list, size_t index) {
+    return &g_array_index(list->entries, entry, index);
+}
+
+static void entry_clear(void *item) {
+    entry *file = item;
+    g_free(file->name);
+    g_free(file->source);
+    g_free(file->label);
+}
+
+static void add_entry(input_list *list, const char *name, bool live) {
+    if (!g_hash_table_add(list->names, g_canonicalize_filename(name, NULL)))
+        return;
+    g_autofree char *shown = g_str_equal(name, "-") ? g_strdup("stdin") : video_public_name(name);
+    entry file = {g_strdup(name), g_utf8_make_valid(shown, -1), NULL, live};
+    g_array_append_val(list->entries, file);
+}
+
+/* Collects the files below `folder` that are not hidden. `above` holds the folders on the way
+ * there, which a link may lead back to. */
+static spdlrr_status walk(const char *folder, struct stat *above, size_t depth, GPtrArray *files,
+                          spdlrr_error *error) {
+    for (size_t k = 0; k < depth; k++)
+        if (above[k].st_dev == above[depth].st_dev && above[k].st_ino == above[depth].st_ino)
+            return SPDLRR_OK;
+    if (depth == MAX_FOLDER_DEPTH)
+        return FAIL(error, SPDLRR_LIMIT, "%s lies more than %zu folders deep", folder, depth);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    if (!listing)
+        return FAIL(error, SPDLRR_IO, "%s: %s", folder, g_strerror(errno));
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(listing));)
+        if (*name != '.' && !g_str_equal(name, "__MACOSX"))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, natural_compare);
+    for (size_t k = 0; k < paths->len; k++) {
+        struct stat *about = &above[depth + 1];
+        bool found = stat(paths->pdata[k], about) == 0;
+        if (found && S_ISDIR(about->st_mode))
+            TRY(walk(paths->pdata[k], above, depth + 1, files, error));
+        else if (!found || S_ISREG(about->st_mode))
+            g_ptr_array_add(files, g_strdup(paths->pdata[k]));
+    }
+    return SPDLRR_OK;
+}
+
+/* A folder stands for one sort of file, so that the notes beside a set of images are not taken for
+ * data: pictures (4), arrays (3), tables (2) or plain text (1). */
+static int standing(const char *path) {
+    content_kind kind = content_kind_of_name(path);
+    if (kind == CONTENT_OTHER)
+        return path_has_extension(path, PICTURE_EXTENSIONS) ? 4 : 0;
+    g_autofree char *name = g_path_get_basename(path);
+    if (g_regex_match_simple("^(labels?|readme|licen[cs]e)\\.", name,
+                             G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return 0;
+    return kind != CONTENT_TABLE ? 3 : path_has_extension(path, " txt ") ? 1 : 2;
+}
+
+static spdlrr_status add_folder(input_list *list, const char *folder, const struct stat *about,
+                                spdlrr_error *error) {
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    struct stat above[MAX_FOLDER_DEPTH + 1] = {*about};
+    TRY(walk(folder, above, 0, files, error));
+    /* The highest sort is taken, unless a lower one has over twice as many files. */
+    size_t counts[5] = {0};
+    g_autofree int *standings = g_new(int, files->len);
+    for (size_t k = 0; k < files->len; k++)
+        counts[standings[k] = standing(files->pdata[k])]++;
+    int taken = 0;
+    for (int level = 4; level > 0; level--)
+        if (counts[level] > (taken ? 2 * counts[taken] : 0))
+            taken = level;
+    if (!taken)
+        return FAIL(error, SPDLRR_INVALID, "%s holds no images, videos or arrays", folder);
+    for (size_t k = 0; k < files->len; k++)
+        if (standings[k] == taken)
+            add_entry(list, files->pdata[k], false);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status add_name(input_list *list, const char *name, spdlrr_error *error) {
+    struct stat about;
+    if (video_is_live(name))
+        add_entry(list, name, true);
+    else if (stat(name, &about) != 0) {
+        int cause = errno;
+        g_autofree char *shown = video_public_name(name);
+        return FAIL(error, SPDLRR_IO, "%s: %s", shown, g_strerror(cause));
+    } else if (S_ISDIR(about.st_mode))
+        return add_folder(list, name, &about, error);
+    else
+        add_entry(list, name, !S_ISREG(about.st_mode));
+    return SPDLRR_OK;
+}
+
+static char *label_of(const char *name, label_origin origin) {
+    g_autofree char *path = g_canonicalize_filename(name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *label = g_path_get_basename(origin == LABELS_FILE ? path : folder);
+    char *dot = strrchr(label, '.');
+    if (origin == LABELS_FILE && dot && dot != label)
+        *dot = '\0';
+    return g_utf8_make_valid(label, -1);
+}
+
+static void set_labels(input_list *list) {
+    label_origin origin = list->settings.labels;
+    entry *files = (entry *)list->entries->data;
+    const char *first = NULL;
+    bool differ = false;
+    for (size_t k = 0; origin != LABELS_NONE && k < list->entries->len; k++) {
+        if (files[k].live)
+            continue;
+        files[k].label = label_of(files[k].name, origin);
+        first = first ? first : files[k].label;
+        differ |= !g_str_equal(first, files[k].label);
+    }
+    for (size_t k = 0; origin == LABELS_AUTO && !differ && k < list->entries->len; k++)
+        g_free(TAKE(files[k].label));
+}
+
+spdlrr_status input_list_new(const char *const *names, size_t count, const input_settings *settings,
+                             input_list **result, spdlrr_error *error) {
+    AUTO(input_list) input_list *list = g_new0(input_list, 1);
+    list->settings = *settings;
+    list->entries = g_array_new(false, false, sizeof(entry));
+    g_array_set_clear_func(list->entries, entry_clear);
+    list->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    list->hashes =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    for (size_t k = 0; k < count; k++)
+        TRY(add_name(list, names[k], error));
+    set_labels(list);
+    *result = TAKE(list);
+    return SPDLRR_OK;
+}
+
+void input_list_free(input_list *list) {
+    g_array_unref(list->entries);
+    g_hash_table_unref(list->names);
+    g_hash_table_unref(list->hashes);
+    g_free(list);
+}
+
+size_t input_list_size(const input_list *list) {
+    return list->entries->len;
+}
+
+const char *input_list_name(const input_list *list, size_t index) {
+    return entry_at(list, index)->name;
+}
+
+const char *input_list_source(const input_list *list, size_t index) {
+    return entry_at(list, index)->source;
+}
+
+const char *input_list_label(const input_list *list, size_t index) {
+    return entry_at(list, index)->label;
+}
+
+bool input_list_is_live(const input_list *list, size_t index) {
+    return entry_at(list, index)->live;
+}
+
+const input_settings *input_list_settings(const input_list *list) {
+    return &list->settings;
+}
+
+AUTO_DEFINE(XXH3_state_t, XXH3_freeState)
+AUTO_DEFINE(FILE, fclose)
+
+/* Stores keep these hashes, so what goes into one must stay the same from release to release. */
+static spdlrr_status hash_file(const input_settings *settings, const char *name,
+                               XXH3_state_t *state, spdlrr_error *error) {
+    AUTO(FILE) FILE *file = fopen(name, "rbe");
+    char piece[1 << 16];
+    for (size_t size; file && (size = fread(piece, 1, sizeof piece, file)) > 0;) {
+        XXH3_128bits_update(state, piece, size);
+        TRY(check_interrupted(settings, error));
+    }
+    if (!file || ferror(file))
+        return FAIL(error, SPDLRR_IO, "%s: %s", name, g_strerror(errno));
+    g_autofree char *reading = g_strdup_printf(
+        "%s %d %zu %zu %d %.0f", settings->variable ? settings->variable : "", settings->layout,
+        settings->window, settings->hop ? settings->hop : settings->window, settings->channels,
+        settings->fixed_shrinkage ? settings->shrinkage * 1e15 : -1);
+    if (!path_has_extension(name, PICTURE_EXTENSIONS))
+        XXH3_128bits_update(state, reading, strlen(reading));
+    return SPDLRR_OK;
+}
+
+spdlrr_status input_list_hash(input_list *list, size_t index, uint8_t hash[INPUT_HASH_SIZE],
+                              spdlrr_error *error) {
+    memset(hash, 0, INPUT_HASH_SIZE);
+    if (entry_at(list, index)->live)
+        return SPDLRR_OK;
+    AUTO(XXH3_state_t) XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        return FAIL_MEMORY(error);
+    XXH3_128bits_reset(state);
+    TRY(hash_file(&list->settings, entry_at(list, index)->name, state, error));
+    XXH128_hash_t digest = XXH3_128bits_digest(state);
+    g_autoptr(GBytes) key = g_bytes_new(&digest, sizeof digest);
+    uint64_t *copies = g_hash_table_lookup(list->hashes, key);
+    if (!copies)
+        g_hash_table_insert(list->hashes, g_bytes_ref(key), copies = g_new0(uint64_t, 1));
+    digest.low64 += (*copies)++;
+    XXH128_canonical_t canonical;
+    XXH128_canonicalFromHash(&canonical, digest);
+    memcpy(hash, canonical.digest, INPUT_HASH_SIZE);
+    return SPDLRR_OK;
+}

@@ -1,0 +1,306 @@
+#include "ingest/files/mat.h"
+
+#include <errno.h>
+#include <matio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "ingest/files/matio_library.h"
+#include "ingest/lazy.h"
+
+enum {
+    HEADER_SIZE = 128,
+    TAG_SIZE = 8,
+    MAX_DEPTH = 16,
+};
+
+/* clang-format off */
+#define FUNCTIONS(X)                                                                               \
+    X(Mat_LogInitFunc) X(Mat_Open) X(Mat_CreateVer) X(Mat_Close) X(Mat_GetVersion)                 \
+    X(Mat_VarReadNext) X(Mat_VarCreate) X(Mat_VarWrite) X(Mat_VarFree)                             \
+    X(Mat_VarGetNumberOfFields) X(Mat_VarGetStructFieldnames)
+/* clang-format on */
+
+typedef struct matio {
+    FUNCTIONS(LAZY_POINTER)
+} matio;
+
+/* HDF5 is not safe for threads, and matio tells of damage only through one global log function. */
+static GMutex lock;
+static bool complained;
+
+static void note_complaint(int level, char *message) {
+    (void)message;
+    complained |= (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) != 0;
+}
+
+/* Call with the lock held. */
+static spdlrr_status matio_load(matio *library, spdlrr_error *error) {
+    static const char *const names[] = {FUNCTIONS(LAZY_NAME) NULL};
+    TRY(lazy_load(MATIO_LIBRARY, names, library, error));
+    library->Mat_LogInitFunc("spdlrr", note_complaint);
+    complained = false;
+    return SPDLRR_OK;
+}
+
+static size_t element_count(const matvar_t *variable) {
+    size_t count = variable->dims && variable->data;
+    for (int k = 0; count && k < variable->rank; k++)
+        if (__builtin_mul_overflow(count, variable->dims[k], &count))
+            return 0;
+    return count;
+}
+
+/* Row `row` of a character array, for g_free(). */
+static char *character_row(const matvar_t *variable, size_t row) {
+    size_t count = element_count(variable), rows = count ? variable->dims[0] : 1;
+    /* Rows of UTF-8 can only be told apart while each character is one byte. */
+    if (variable->data_size == 1 && rows == 1)
+        return g_strndup(count ? variable->data : "", variable->nbytes);
+    if ((variable->data_size != 1 && variable->data_size != 2) ||
+        variable->nbytes != count * variable->data_size)
+        return NULL;
+    g_autofree gunichar2 *units = g_new0(gunichar2, count / rows + 1);
+    for (size_t k = 0; k < count / rows; k++)
+        units[k] = variable->data_size == 1 ? ((uint8_t *)variable->data)[row + k * rows]
+                                            : ((uint16_t *)variable->data)[row + k * rows];
+    return g_utf16_to_utf8(units, -1, NULL, NULL, NULL);
+}
+
+/* The rows of one character array, or else one row from each of several. */
+static ndarray *text_array(const char *name, matvar_t *const *entries, size_t count) {
+    size_t rows = count == 1 && element_count(entries[0]) ? entries[0]->dims[0] : count;
+    g_auto(GStrv) texts = g_new0(char *, rows + 1);
+    for (size_t k = 0; k < rows; k++) {
+        texts[k] = count == 1 ? character_row(entries[0], k) : character_row(entries[k], 0);
+        if (!texts[k]) {
+            ndarray *unread = ndarray_new(name, ELEMENT_STRING, 0);
+            unread->problem = "holds text that did not decode: save it as a cell array";
+            return unread;
+        }
+    }
+    return ndarray_of_strings(name, TAKE(texts));
+}
+
+static bool is_numeric(const matvar_t *variable) {
+    return variable->class_type >= MAT_C_DOUBLE && variable->class_type <= MAT_C_UINT64;
+}
+
+/* A view of the variable's numbers, or with `copy` an array that outlives it. */
+static ndarray *numeric_array(const char *name, const matvar_t *variable, bool copy) {
+    static const struct {
+        element_kind kind;
+        size_t size;
+    } types[] = {
+        [MAT_C_DOUBLE] = {ELEMENT_FLOAT, 8}, [MAT_C_SINGLE] = {ELEMENT_FLOAT, 4},
+        [MAT_C_INT8] = {ELEMENT_SIGNED, 1},  [MAT_C_UINT8] = {ELEMENT_UNSIGNED, 1},
+        [MAT_C_INT16] = {ELEMENT_SIGNED, 2}, [MAT_C_UINT16] = {ELEMENT_UNSIGNED, 2},
+        [MAT_C_INT32] = {ELEMENT_SIGNED, 4}, [MAT_C_UINT32] = {ELEMENT_UNSIGNED, 4},
+        [MAT_C_INT64] = {ELEMENT_SIGNED, 8}, [MAT_C_UINT64] = {ELEMENT_UNSIGNED, 8},
+    };
+    size_t type = is_numeric(variable) ? variable->class_type : MAT_C_DOUBLE;
+    ndarray *array = ndarray_new(name, types[type].kind, types[type].size);
+    array->counted_last = true;
+    if (variable->class_type == MAT_C_SPARSE) {
+        array->problem = "is sparse: save full() of it";
+    } else if (variable->isComplex) {
+        array->problem = "holds complex numbers";
+    } else if (is_numeric(variable) && element_count(variable) == 0) {
+        array->problem = "is empty";
+    } else if (is_numeric(variable)) {
+        g_autoptr(GBytes) owner =
+            (copy ? g_bytes_new : g_bytes_new_static)(variable->data, variable->nbytes);
+        ndarray_attach(array, variable->rank, variable->dims, true, owner, 0, NULL);
+    }
+    return array;
+}
+
+/* Numeric entries of two axes each, as one array. */
+static spdlrr_status stack_matrices(const char *name, matvar_t *const *entries, size_t count,
+                                    ndarray **result, spdlrr_error *error) {
+    size_t shape[] = {count, entries[0]->dims[0], entries[0]->dims[1]};
+    for (size_t k = 0; k < count; k++) {
+        AUTO(ndarray) ndarray *entry = numeric_array(name, entries[k], false);
+        if (!entry->problem && (entry->shape[0] != shape[1] || entry->shape[1] != shape[2]))
+            entry->problem = "has entries of different sizes";
+        if (entry->problem) {
+            *result = TAKE(entry);
+            return SPDLRR_OK;
+        }
+    }
+    double *values;
+    TRY(ndarray_of_doubles(name, 3, shape, result, &values, error));
+    for (size_t k = 0; k < count; k++) {
+        AUTO(ndarray) ndarray *entry = numeric_array(name, entries[k], false);
+        ndarray_permute(entry, 2, 0);
+        ndarray_read_slice(entry, 0, values + k * shape[1] * shape[2]);
+        (*result)->precision = MAX((*result)->precision, entry->precision);
+    }
+    return SPDLRR_OK;
+}
+
+typedef struct walk {
+    matio library;
+    GPtrArray *arrays;
+    size_t depth;
+    spdlrr_error *error;
+} walk;
+
+static spdlrr_status add_variable(walk *state, const char *name, matvar_t *variable);
+
+/* The cells of a cell array, or one field of each struct of a struct array. */
+static spdlrr_status add_entries(walk *state, const char *name, matvar_t *const *entries,
+                                 size_t count) {
+    size_t texts = 0, matrices = 0;
+    for (size_t k = 0; k < count; k++) {
+        if (!entries[k] || !entries[k]->dims)
+            return SPDLRR_OK;
+        texts += entries[k]->class_type == MAT_C_CHAR;
+        matrices += is_numeric(entries[k]) && entries[k]->rank == 2;
+    }
+    if (count == 1)
+        return add_variable(state, name, entries[0]);
+    ndarray *array = NULL;
+    if (count > 0 && texts == count)
+        array = text_array(name, entries, count);
+    else if (count > 0 && matrices == count)
+        TRY(stack_matrices(name, entries, count, &array, state->error));
+    if (array)
+        g_ptr_array_add(state->arrays, array);
+    for (size_t k = 0; !array && k < count; k++) {
+        g_autofree char *entry_name = g_strdup_printf("%s{%zu}", name, k + 1);
+        TRY(add_variable(state, entry_name, entries[k]));
+    }
+    return SPDLRR_OK;
+}
+
+static spdlrr_status add_fields(walk *state, const char *name, matvar_t *variable) {
+    size_t fields = state->library.Mat_VarGetNumberOfFields(variable);
+    char *const *names = state->library.Mat_VarGetStructFieldnames(variable);
+    size_t count = fields && names ? variable->nbytes / sizeof(matvar_t *) / fields : 0;
+    g_autofree matvar_t **entries = g_new(matvar_t *, count);
+    for (size_t field = 0; count > 0 && field < fields; field++) {
+        for (size_t k = 0; k < count; k++)
+            entries[k] = ((matvar_t **)variable->data)[k * fields + field];
+        g_autofree char *field_name = g_strconcat(name, ".", names[field], NULL);
+        TRY(add_entries(state, field_name, entries, count));
+    }
+    return SPDLRR_OK;
+}
+
+static spdlrr_status add_variable(walk *state, const char *name, matvar_t *variable) {
+    spdlrr_status status = SPDLRR_OK;
+    bool opens = ++state->depth < MAX_DEPTH && element_count(variable) > 0;
+    if (opens && variable->class_type == MAT_C_STRUCT)
+        status = add_fields(state, name, variable);
+    else if (opens && variable->class_type == MAT_C_CELL)
+        status = add_entries(state, name, variable->data, variable->nbytes / sizeof(matvar_t *));
+    else if (opens && variable->class_type == MAT_C_CHAR)
+        g_ptr_array_add(state->arrays, text_array(name, &variable, 1));
+    else
+        g_ptr_array_add(state->arrays, numeric_array(name, variable, true));
+    state->depth--;
+    return status;
+}
+
+/* matio can return a variable whose end is missing, so the lengths in version 5's tags are added
+ * up and held against the file's. */
+static bool is_cut_short(GBytes *bytes) {
+    size_t size, at = HEADER_SIZE;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    while (at + TAG_SIZE <= size) {
+        uint32_t length;
+        memcpy(&length, data + at + 4, sizeof length);
+        bool little = data[HEADER_SIZE - 2] == 'I';
+        at += TAG_SIZE + (size_t)(little ? GUINT32_FROM_LE(length) : GUINT32_FROM_BE(length));
+    }
+    return at > size;
+}
+
+spdlrr_status mat_read(const char *path, GBytes *bytes, GPtrArray *arrays, spdlrr_error *error) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    walk state = {.arrays = arrays, .error = error};
+    const matio *library = &state.library;
+    TRY(matio_load(&state.library, error));
+    mat_t *file = library->Mat_Open(path, MAT_ACC_RDONLY);
+    if (!file)
+        return FAIL(error, SPDLRR_INVALID,
+                    "it is cut short, or is not a MATLAB file; in Octave, save with -v7");
+    complained = library->Mat_GetVersion(file) == MAT_FT_MAT5 && is_cut_short(bytes);
+    spdlrr_status status = SPDLRR_OK;
+    matvar_t *variable;
+    while (status == SPDLRR_OK && !complained && (variable = library->Mat_VarReadNext(file))) {
+        if (!complained && variable->name && *variable->name)
+            status = add_variable(&state, variable->name, variable);
+        library->Mat_VarFree(variable);
+    }
+    library->Mat_Close(file);
+    return complained ? FAIL(error, SPDLRR_INVALID, "it is cut short or damaged") : status;
+}
+
+spdlrr_status mat_check_size(const named_array *array, spdlrr_error *error) {
+    if (named_array_size(array) * sizeof(double) > INT32_MAX - 1024)
+        return FAIL(error, SPDLRR_LIMIT, "a .mat file holds 2 GiB per array: write a .npy file");
+    return SPDLRR_OK;
+}
+
+static spdlrr_status write_variable(const matio *library, mat_t *file, const named_array *array,
+                                    spdlrr_error *error) {
+    TRY(mat_check_size(array, error));
+    const size_t *shape = array->shape;
+    size_t pages = array->rank == 3 ? shape[0] : 1, axis = array->rank == 3;
+    size_t rows = array->rank > 0 ? shape[axis] : 1,
+           columns = array->rank > 1 ? shape[axis + 1] : 1;
+    AUTO_FREE uint64_t *turned = NEW(uint64_t, pages, rows * columns);
+    if (!turned)
+        return FAIL_MEMORY(error);
+    const char *values = array->values;
+    for (size_t page = 0; page < pages; page++)
+        for (size_t i = 0; i < rows; i++)
+            for (size_t j = 0; j < columns; j++, values += sizeof *turned)
+                memcpy(&turned[(page * columns + j) * rows + i], values, sizeof *turned);
+    size_t dims[] = {rows, columns, pages};
+    matvar_t *variable =
+        library->Mat_VarCreate(array->name, array->integers ? MAT_C_INT64 : MAT_C_DOUBLE,
+                               array->integers ? MAT_T_INT64 : MAT_T_DOUBLE, 2 + (int)axis, dims,
+                               turned, MAT_F_DONT_COPY_DATA);
+    bool written = variable && library->Mat_VarWrite(file, variable, MAT_COMPRESSION_NONE) == 0;
+    library->Mat_VarFree(variable);
+    return written ? SPDLRR_OK : FAIL(error, SPDLRR_IO, "matio did not write %s", array->name);
+}
+
+static spdlrr_status write_variables(int scratch, const named_array *arrays, size_t count,
+                                     spdlrr_error *error) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    matio library;
+    TRY(matio_load(&library, error));
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", scratch);
+    mat_t *file = library.Mat_CreateVer(path, NULL, MAT_FT_MAT5);
+    if (!file)
+        return FAIL(error, SPDLRR_IO, "matio could not create a file");
+    spdlrr_status status = SPDLRR_OK;
+    for (size_t k = 0; k < count && status == SPDLRR_OK; k++)
+        status = write_variable(&library, file, &arrays[k], error);
+    library.Mat_Close(file);
+    return status;
+}
+
+/* matio does not check its writes, so it writes to memory, and that is copied. */
+spdlrr_status mat_write(FILE *out, const named_array *arrays, size_t count, spdlrr_error *error) {
+    int scratch = memfd_create("mat", MFD_CLOEXEC);
+    if (scratch < 0)
+        return FAIL(error, SPDLRR_IO, "%s", g_strerror(errno));
+    spdlrr_status status = write_variables(scratch, arrays, count, error);
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(scratch, false, NULL);
+    close(scratch);
+    TRY(status);
+    size_t least = HEADER_SIZE;
+    for (size_t k = 0; k < count; k++)
+        least += named_array_size(&arrays[k]) * sizeof(double);
+    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    if (!bytes || g_bytes_get_size(bytes) < least || is_cut_short(bytes))
+        return FAIL(error, SPDLRR_IO, "there was no room for it");
+    fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), out);
+    return SPDLRR_OK;
+}

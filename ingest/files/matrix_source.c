@@ -1,0 +1,179 @@
+#include "ingest/files/matrix_source.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "ingest/files/covariance.h"
+#include "ingest/files/layout.h"
+#include "solver/geometry/spd.h"
+
+enum {
+    SYMMETRY_SAMPLE = 16,
+};
+
+/* How many of its first matrices are symmetric, when `axis` counts them; -1 if none is square. */
+static int symmetric_along(const ndarray *array, size_t axis) {
+    ndarray view = *array;
+    ndarray_permute(&view, axis, axis == 0);
+    size_t d = view.shape[1];
+    if (d != view.shape[2])
+        return -1;
+    AUTO_FREE double *matrix = d <= SPD_MAX_DIMENSION ? NEW(double, d, d) : NULL;
+    int count = 0;
+    for (size_t k = 0; matrix && k < size_min(view.shape[0], SYMMETRY_SAMPLE); k++) {
+        ndarray_read_slice(&view, k, matrix);
+        count += spd_is_symmetric(d, matrix, fmax(array->precision, FLT_EPSILON));
+    }
+    return count;
+}
+
+int matrix_fitness(const ndarray *array) {
+    /* Single numbers beside the matrices are settings or labels. */
+    if (ndarray_is_vector(array))
+        return array->rank == 3;
+    int symmetric = MAX(symmetric_along(array, 0), symmetric_along(array, 2));
+    return symmetric > 0 ? 3 : symmetric == 0 ? 2 : 1;
+}
+
+/* Puts the axis that counts the matrices first. */
+static spdlrr_status orient_matrices(ndarray *array, spdlrr_error *error) {
+    int first = symmetric_along(array, 0), last = symmetric_along(array, 2);
+    if (first < 0 && last < 0)
+        return FAIL(error, SPDLRR_INVALID,
+                    "%s is %zu x %zu x %zu, not n x d x d or d x d x n; for epochs of a signal, "
+                    "pass --window all",
+                    array->name, array->shape[0], array->shape[1], array->shape[2]);
+    if (last > first || (last == first && array->counted_last))
+        ndarray_permute(array, 2, 0);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status find_matrices(matrix_source *source, spdlrr_error *error) {
+    const array_file *file = source->file;
+    ndarray *chosen;
+    TRY(array_file_choose(file, matrix_fitness, "matrices", &chosen, error));
+    source->values = chosen;
+    row_layout layout = file->settings->layout;
+    bool rows = file->kind == CONTENT_TABLE || layout || chosen->shape[0] != chosen->shape[1];
+    if (chosen->rank < 2)
+        return FAIL(error, SPDLRR_INVALID, "%s is a list of %zu numbers, not n x d x d matrices",
+                    chosen->name, chosen->shape[0]);
+    if (chosen->rank == 2 && rows) {
+        TRY(layout_expand(chosen, layout, &source->values, error));
+        g_ptr_array_add(file->arrays, source->values);
+    } else {
+        TRY(orient_matrices(chosen, error));
+    }
+    source->count = source->values->shape[0];
+    return array_file_labels(file, source->values, source->count, &source->labels, error);
+}
+
+static int signal_fitness(const ndarray *array) {
+    if (ndarray_is_vector(array))
+        return 0;
+    /* Beside a recording there are often small tables, of events or of positions. */
+    return ndarray_size(array) >= 4096 ? 2 : 1;
+}
+
+/* Turns the array into epochs x channels x samples. */
+static void orient_signal(const array_file *file, ndarray *array) {
+    channel_axis axis = file->settings->channels;
+    if (array->rank == 3) {
+        if (axis == CHANNELS_FIRST)
+            ndarray_permute(array, 2, 0);
+        else if (axis == CHANNELS_LAST)
+            ndarray_permute(array, 0, 2);
+        return;
+    }
+    bool table = file->kind == CONTENT_TABLE;
+    /* In a table, a recording of fewer rows than columns is more likely short than on its side. */
+    bool wide = array->shape[1] > size_max(array->shape[0], table ? SPD_MAX_DIMENSION : 0);
+    bool first = axis == CHANNELS_FIRST || (axis == CHANNELS_AUTO && wide && !file->settled);
+    if (!first && table && !file->settled && first_column_counts(array))
+        drop_first_column(array);
+    ndarray_permute(array, 2, first ? 0 : 1);
+}
+
+static spdlrr_status find_signal(matrix_source *source, spdlrr_error *error) {
+    const array_file *file = source->file;
+    const input_settings *settings = file->settings;
+    TRY(array_file_choose(file, signal_fitness, "signal", &source->values, error));
+    orient_signal(file, source->values);
+    const size_t *shape = source->values->shape;
+    source->window = settings->window == SIZE_MAX ? shape[2] : settings->window;
+    source->hop = settings->hop ? settings->hop : source->window;
+    if (source->window > shape[2] || source->window < 2)
+        return FAIL(error, SPDLRR_INVALID,
+                    "%zu samples of %zu channels are too few for a window of %zu; --channels "
+                    "says which axis holds the channels",
+                    shape[2], shape[1], size_max(source->window, 2));
+    source->epoch_windows = (shape[2] - source->window) / source->hop + 1;
+    source->count = shape[0] * source->epoch_windows;
+    source->scratch = NEW(double, shape[1] + 1, source->window + 1);
+    if (!source->scratch)
+        return FAIL_MEMORY(error);
+    source->sample_labels = source->values->rank < 3;
+    return array_file_labels(file, source->values, source->sample_labels ? shape[2] : shape[0],
+                             &source->labels, error);
+}
+
+spdlrr_status matrix_source_new(array_file *file, matrix_source **result, spdlrr_error *error) {
+    AUTO(matrix_source) matrix_source *source = g_new0(matrix_source, 1);
+    source->file = file;
+    TRY((file->settings->window ? find_signal : find_matrices)(source, error));
+    source->dimension = source->values->shape[1];
+    if (source->dimension > SPD_MAX_DIMENSION)
+        return FAIL(error, SPDLRR_LIMIT, "its matrices are %zu x %zu, and the limit is %d x %d",
+                    source->dimension, source->dimension, SPD_MAX_DIMENSION, SPD_MAX_DIMENSION);
+    *result = TAKE(source);
+    return SPDLRR_OK;
+}
+
+void matrix_source_free(matrix_source *source) {
+    array_file_free(source->file);
+    free(source->scratch);
+    g_free(source);
+}
+
+static void window_covariance(matrix_source *source, size_t index, double *matrix) {
+    const input_settings *settings = source->file->settings;
+    size_t d = source->dimension, length = source->window;
+    size_t epoch = index / source->epoch_windows;
+    size_t start = index % source->epoch_windows * source->hop;
+    for (size_t i = 0; i < d; i++)
+        ndarray_read_run(source->values, epoch, i, start, length, source->scratch + i * length);
+    covariance_shrunk(d, length, source->scratch,
+                      settings->fixed_shrinkage ? settings->shrinkage : -1,
+                      source->scratch + d * length, matrix);
+}
+
+spdlrr_status matrix_source_get(matrix_source *source, size_t index, size_t first, double *matrix,
+                                bool *repaired, spdlrr_error *error) {
+    size_t d = source->dimension;
+    double precision;
+    if (source->window) {
+        window_covariance(source, index, matrix);
+        /* A signal's rounding enters its covariance squared, beside that of the sums. */
+        double spacing = fmax(source->values->precision, source->values->rounding.relative);
+        precision = fmax(pow(fmin(spacing, 1e-3), 2), DBL_EPSILON * sqrt((double)source->window));
+    } else {
+        ndarray_read_slice(source->values, index, matrix);
+        precision = matrix_precision(source->values, d, matrix);
+    }
+    return spd_admit(d, 1, matrix, precision, first + index, repaired, error);
+}
+
+char *matrix_source_label(const matrix_source *source, size_t index) {
+    if (!source->labels)
+        return NULL;
+    if (!source->sample_labels)
+        return ndarray_text(source->labels, source->window ? index / source->epoch_windows : index);
+    size_t start = index * source->hop;
+    g_autofree char *label = ndarray_text(source->labels, start);
+    for (size_t t = 1; t < source->window; t++) {
+        g_autofree char *other = ndarray_text(source->labels, start + t);
+        if (g_strcmp0(label, other) != 0)
+            return NULL;
+    }
+    return TAKE(label);
+}

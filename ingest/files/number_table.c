@@ -1,0 +1,262 @@
+#include "ingest/files/number_table.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "ingest/files/number.h"
+
+#define BOOKKEEPING_NAMES                                                                          \
+    "  id ids index idx unnamed0 no nr row name point matrix sample samples trial epoch subject "  \
+    "session source frame time times timestamp seconds date sampleid trialid subjectid matrixid "
+
+enum {
+    NONE = -1,
+    SURVEY_ROWS = 64,
+};
+
+/* Where the numbers are. */
+typedef struct block {
+    const table *grid;
+    size_t width;      /* of a full row */
+    size_t first, end; /* its rows */
+    ptrdiff_t header;  /* the row that names the columns, or NONE */
+    ptrdiff_t labels;  /* the column of labels, or NONE */
+    bool *numeric;     /* width: the columns to read */
+    char mark;
+} block;
+
+static size_t numbers_in_row(const table *grid, size_t row) {
+    size_t count = 0;
+    for (size_t j = 0; j < grid->rows[row].width; j++)
+        count += text_is_number(table_cell(grid, row, j));
+    return count;
+}
+
+/* Takes the width and the columns of numbers from the last rows that are rich in numbers. */
+static spdlrr_status survey(block *place, spdlrr_error *error) {
+    const table *grid = place->grid;
+    size_t start = grid->height - size_min(grid->height, SURVEY_ROWS), most = 0, rich = 0;
+    size_t counts[SURVEY_ROWS] = {0};
+    for (size_t i = start; i < grid->height; i++)
+        most = size_max(most, counts[i - start] = numbers_in_row(grid, i));
+    if (most == 0)
+        return FAIL(error, SPDLRR_INVALID, "it holds no numbers");
+    for (size_t i = start; i < grid->height; i++)
+        if (2 * counts[i - start] > most)
+            place->width = size_max(place->width, grid->rows[i].width);
+    g_autofree size_t *votes = g_new0(size_t, place->width);
+    for (size_t i = start; i < grid->height; i++) {
+        if (2 * counts[i - start] <= most)
+            continue;
+        rich++;
+        for (size_t j = 0; j < place->width; j++)
+            votes[j] += text_is_number(table_cell(grid, i, j));
+    }
+    place->numeric = g_new0(bool, place->width);
+    for (size_t j = 0; j < place->width; j++)
+        place->numeric[j] = 2 * votes[j] >= rich;
+    return SPDLRR_OK;
+}
+
+/* A row of data has a number in half of the columns of numbers or more, even if some are bad. */
+static bool is_data(const block *place, size_t row) {
+    size_t columns = 0, numbers = 0;
+    for (size_t j = 0; j < place->width; j++) {
+        columns += place->numeric[j];
+        numbers += place->numeric[j] && text_is_number(table_cell(place->grid, row, j));
+    }
+    return numbers > 0 && 2 * numbers >= columns;
+}
+
+/* pandas names columns 0, 1, 2..., and people 1, 2, 3... */
+static bool is_counting_header(const block *place, size_t row) {
+    const table *grid = place->grid;
+    guint64 start = 0, count = 0, value;
+    bool fractions = false;
+    for (size_t j = 0; j < place->width; j++) {
+        const char *cell = table_cell(grid, row, j);
+        if (!text_is_number(cell))
+            continue;
+        if (!g_ascii_string_to_unsigned(cell, 10, 0, G_MAXUINT32, &value, NULL))
+            return false;
+        start = count == 0 ? value : start;
+        if (start > 1 || value != start + count++)
+            return false;
+        fractions |= strpbrk(table_cell(grid, row + 1, j), ".,") != NULL;
+    }
+    bool corner = !*table_cell(grid, row, 0) && *table_cell(grid, row + 1, 0);
+    return corner || (start == 0 ? count >= 3 || fractions : count >= 3 && fractions);
+}
+
+/* R leaves out the name of its column of row names. */
+static const char *column_name(const block *place, size_t column) {
+    const table *grid = place->grid;
+    size_t header = place->header;
+    bool shifted = grid->rows[header].width + 1 == place->width && *table_cell(grid, header, 0) &&
+                   place->numeric[place->width - 1];
+    return shifted && column == 0 ? "" : table_cell(grid, header, column - shifted);
+}
+
+static void find_rows(block *place) {
+    const table *grid = place->grid;
+    while (place->first < grid->height && !is_data(place, place->first))
+        place->first++;
+    if (place->first + 1 < grid->height && is_counting_header(place, place->first))
+        place->first++;
+    /* Notes may follow, but a last row that begins with a number is data that was cut short. */
+    place->end = grid->height;
+    while (place->end > place->first && !is_data(place, place->end - 1) &&
+           !text_is_number(table_cell(grid, place->end - 1, 0)) &&
+           grid->rows[place->end - 1].width < size_max(place->width, 2))
+        place->end--;
+    /* Of the full rows above the data, the first has the names, and others may have units. */
+    for (size_t i = place->first; i-- > 0 && grid->rows[i].width + 1 >= place->width;) {
+        if (grid->rows[i].width > place->width || (grid->rows[i].width == 1 && place->width > 1))
+            break;
+        place->header = (ptrdiff_t)i;
+    }
+}
+
+static bool column_repeats(const block *place, size_t column) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = place->first; i < place->end; i++) {
+        const char *cell = table_cell(place->grid, i, column);
+        if (*cell && !g_hash_table_add(seen, (char *)cell))
+            return true;
+    }
+    return false;
+}
+
+static spdlrr_status find_columns(block *place, const char *label_column, spdlrr_error *error) {
+    g_autofree bool *dropped = g_new0(bool, place->width);
+    for (size_t j = 0; j < place->width; j++) {
+        if (place->header == NONE) {
+            if (!label_column && !place->numeric[j] && column_repeats(place, j))
+                place->labels = (ptrdiff_t)j;
+            continue;
+        }
+        const char *name = column_name(place, j);
+        bool labels = name_is_among(name, LABEL_NAMES);
+        if (label_column ? g_ascii_strcasecmp(name, label_column) == 0
+                         : labels && place->labels == NONE)
+            place->labels = (ptrdiff_t)j;
+        dropped[j] = labels || place->labels == (ptrdiff_t)j ||
+                     (name_is_among(name, BOOKKEEPING_NAMES) && (*name || j == 0));
+    }
+    for (size_t j = 0; j < place->width; j++)
+        place->numeric[j] &= !dropped[j];
+    if (label_column && place->labels == NONE)
+        return FAIL(error, SPDLRR_INVALID, "it has no column named '%s'", label_column);
+    return SPDLRR_OK;
+}
+
+/* The first number that can be read in only one way settles the decimal mark. */
+static spdlrr_status find_mark(block *place, spdlrr_error *error) {
+    const char *doubtful = NULL;
+    bool points = false;
+    for (size_t i = place->first; i < place->end; i++) {
+        for (size_t j = 0; j < place->width; j++) {
+            const char *cell = place->numeric[j] ? table_cell(place->grid, i, j) : "";
+            if (!strpbrk(cell, ".,") || !text_is_number(cell))
+                continue;
+            place->mark = number_mark(cell);
+            if (place->mark)
+                return SPDLRR_OK;
+            points |= strchr(cell, '.') != NULL;
+            doubtful = strchr(cell, ',') ? cell : doubtful;
+        }
+    }
+    if (doubtful && (points || place->grid->delimiter != ';'))
+        return FAIL(error, SPDLRR_INVALID,
+                    "the comma in '%s' may mark decimals or thousands: save the numbers with a "
+                    "decimal point and no grouping",
+                    doubtful);
+    place->mark = doubtful ? ',' : '.';
+    return SPDLRR_OK;
+}
+
+static bool repeats_header(const block *place, size_t row) {
+    for (size_t j = 0; place->header != NONE && j < place->width; j++)
+        if (strcmp(table_cell(place->grid, row, j), table_cell(place->grid, place->header, j)) != 0)
+            return false;
+    return place->header != NONE && numbers_in_row(place->grid, row) == 0;
+}
+
+/* `finest` gathers the most digits and the most decimals of any number. */
+static spdlrr_status read_row(const block *place, size_t row, double *values,
+                              written_number *finest, spdlrr_error *error) {
+    const table_row *entry = &place->grid->rows[row];
+    for (size_t j = 0; j < size_max(place->width, entry->width); j++) {
+        const char *cell = table_cell(place->grid, row, j);
+        if (j >= place->width ? text_is_number(cell) : place->numeric[j] && j >= entry->width)
+            return FAIL(error, SPDLRR_INVALID, "line %zu has %zu cells, but others have %zu",
+                        entry->line, entry->width, place->width);
+        if (j >= place->width || !place->numeric[j])
+            continue;
+        written_number number;
+        if (!number_parse(cell, place->mark, &number)) {
+            const char *cause =
+                text_is_number(cell) ? "has another decimal mark than the rest" : "is not a number";
+            return FAIL(error, SPDLRR_INVALID, "line %zu, column %zu: '%.40s' %s", entry->line,
+                        j + 1, cell, cause);
+        }
+        *values++ = number.value;
+        finest->digits = MAX(finest->digits, number.digits);
+        finest->decimals = MAX(finest->decimals, number.decimals);
+    }
+    return SPDLRR_OK;
+}
+
+/* Whole numbers, and numbers of a digit or two, were typed and not rounded, so they are exact.
+ * Nine digits or fewer may be all that a float32 has to give. */
+static void set_precision(ndarray *numbers, const written_number *finest) {
+    if (finest->decimals == 0 || finest->digits < 3)
+        return;
+    numbers->precision = finest->digits <= 9 ? FLT_EPSILON : DBL_EPSILON;
+    numbers->rounding = (text_rounding){pow(10, 1 - finest->digits), pow(10, -finest->decimals)};
+}
+
+static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_error *error) {
+    size_t shape[2] = {0};
+    for (size_t j = 0; j < place->width; j++)
+        shape[1] += place->numeric[j];
+    for (size_t i = place->first; i < place->end; i++)
+        shape[0] += !repeats_header(place, i);
+    if (shape[0] == 0 || shape[1] == 0)
+        return FAIL(error, SPDLRR_INVALID, "it holds no numbers beside ids and labels");
+    if (shape[0] * shape[1] > 2 * (size_t)place->grid->cells->len)
+        return FAIL(error, SPDLRR_INVALID, "its rows differ in length, up to %zu", place->width);
+    ndarray *numbers;
+    double *values;
+    TRY(ndarray_of_doubles("the table", 2, shape, &numbers, &values, error));
+    g_ptr_array_add(arrays, numbers);
+    g_auto(GStrv) labels = g_new0(char *, place->labels == NONE ? 1 : shape[0] + 1);
+    written_number finest = {.decimals = INT_MIN};
+    for (size_t i = place->first, row = 0; i < place->end; i++) {
+        if (repeats_header(place, i))
+            continue;
+        TRY(read_row(place, i, values + row * shape[1], &finest, error));
+        const char *label;
+        if (place->labels != NONE) {
+            TRY(table_text(place->grid, i, place->labels, &label, error));
+            labels[row] = g_strdup(label);
+        }
+        row++;
+    }
+    set_precision(numbers, &finest);
+    if (place->labels != NONE)
+        g_ptr_array_add(arrays, ndarray_of_strings("labels", TAKE(labels)));
+    return SPDLRR_OK;
+}
+
+spdlrr_status number_table_read(const table *grid, const char *label_column, GPtrArray *arrays,
+                                spdlrr_error *error) {
+    block place = {.grid = grid, .header = NONE, .labels = NONE};
+    TRY(survey(&place, error));
+    G_GNUC_UNUSED g_autofree bool *numeric = place.numeric;
+    find_rows(&place);
+    TRY(find_columns(&place, label_column, error));
+    TRY(find_mark(&place, error));
+    return read_block(&place, arrays, error);
+}
