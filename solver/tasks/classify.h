@@ -10,17 +10,21 @@ enum {
     CLASSIFY_MAX_CLASSES = 1000,
 };
 
-/* What cross-validation found at the chosen parameters. Release with validation_clear. */
+/* What cross-validation found at the chosen parameters. Release with validation_clear, also after
+ * a failure. A class with one example is never held out. */
 typedef struct validation {
     size_t classes;
     size_t trained;    /* labelled vectors that the SVM saw: a sample, if there are very many */
     size_t tested;     /* vectors that were predicted while held out */
     double accuracy;   /* of those, from 0 to 1 */
     size_t *confusion; /* classes x classes: a row per known label, a column per prediction */
-    double cost, gamma;
+    double whitening, gamma, cost; /* as in svm.h */
 } validation;
 
 void validation_clear(validation *found);
+
+/* Refuses labels that classify_fit cannot learn from. */
+spdlrr_status classify_check(const int *known, size_t count, size_t classes, spdlrr_error *error);
 
 /* Trains on the `vectors` (count x width) whose entry of `known` is a class from 0 to classes - 1;
  * -1 means unknown. At least two classes must occur. `found` may be NULL. */

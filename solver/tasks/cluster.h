@@ -1,6 +1,6 @@
-/* The default clustering of vectors: normalised cuts and Ward's method give several starts, a
- * Gaussian mixture refines each, and the likeliest is kept. It is fitted to a seeded sample of a
- * few thousand vectors and then labels all, so time and memory are linear in their number. */
+/* The default clustering of vectors: several normalised cuts of a neighbour graph, each refined by
+ * a Gaussian mixture, of which the best is kept. It is fitted to a seeded sample of a few thousand
+ * vectors and then labels all, so time and memory are linear in their number. */
 #ifndef SOLVER_TASKS_CLUSTER_H
 #define SOLVER_TASKS_CLUSTER_H
 
@@ -11,6 +11,9 @@
 enum {
     CLUSTER_MAX_CLUSTERS = 256,
 };
+
+/* Refuses a k that `count` points cannot be asked for. */
+spdlrr_status cluster_check(size_t count, size_t k, spdlrr_error *error);
 
 /* Clusters `vectors` (count x width) into k groups, or as many as it finds if k is 0; fewer if
  * there are not k distinct vectors. Clusters are numbered from 0 in order of first appearance.

@@ -76,21 +76,6 @@ static size_t assign(const problem *job, const double *centres, double *lengths,
     return moved;
 }
 
-/* A centre without vectors stays where it is. `sizes` has k entries. */
-static void move_centres(const double *vectors, size_t count, size_t width, const int *labels,
-                         size_t k, double *sizes, double *centres) {
-    memset(sizes, 0, k * sizeof *sizes);
-    for (size_t i = 0; i < count; i++) {
-        double *centre = centres + labels[i] * width;
-        if (sizes[labels[i]]++ == 0)
-            memset(centre, 0, width * sizeof *centre);
-        for (size_t c = 0; c < width; c++)
-            centre[c] += vectors[i * width + c];
-    }
-    for (size_t c = 0; c < k * width; c++)
-        centres[c] /= fmax(sizes[c / width], 1);
-}
-
 static spdlrr_status run_start(void *context, size_t start, size_t worker, spdlrr_error *error) {
     (void)worker;
     const problem *job = context;
@@ -107,7 +92,7 @@ static spdlrr_status run_start(void *context, size_t start, size_t worker, spdlr
         size_t moved = assign(job, centres, scratch, gaps, labels, &job->spreads[start]);
         if (round > 0 && moved <= count / 1000)
             break;
-        move_centres(job->vectors, count, job->width, labels, k, scratch, centres);
+        vectors_class_means(job->vectors, count, job->width, labels, k, scratch, centres);
     }
     return SPDLRR_OK;
 }
@@ -131,7 +116,7 @@ spdlrr_status kmeans_fit(pool *threads, const double *vectors, size_t count, siz
     if (centres) {
         for (size_t c = 0; c < k; c++)
             memcpy(centres + c * width, vectors, width * sizeof *centres);
-        move_centres(vectors, count, width, labels, k, lengths, centres);
+        vectors_class_means(vectors, count, width, labels, k, lengths, centres);
     }
     return SPDLRR_OK;
 }

@@ -9,6 +9,7 @@
 
 typedef struct labeller labeller;
 
+/* Stored labellers hold these numbers. */
 typedef enum labeller_kind {
     LABELLER_CLASSIFIER,
     LABELLER_CLUSTERING,

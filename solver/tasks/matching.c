@@ -107,3 +107,15 @@ spdlrr_status matching_accuracy(const int *labels, const int *truth, size_t coun
     *accuracy = (double)agreeing / (double)size_max(compared, 1);
     return SPDLRR_OK;
 }
+
+size_t matching_renumber(int *labels, size_t count, size_t groups, int *numbers) {
+    int found = 0;
+    for (size_t g = 0; g < groups; g++)
+        numbers[g] = -1;
+    for (size_t i = 0; i < count; i++) {
+        if (numbers[labels[i]] < 0)
+            numbers[labels[i]] = found++;
+        labels[i] = numbers[labels[i]];
+    }
+    return (size_t)found;
+}

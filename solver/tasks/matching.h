@@ -16,4 +16,8 @@ spdlrr_status matching_find(const int *labels, size_t groups, const int *other, 
 spdlrr_status matching_accuracy(const int *labels, const int *truth, size_t count, double *accuracy,
                                 spdlrr_error *error);
 
+/* Numbers the groups of `labels`, all below `groups`, from 0 in order of first appearance.
+ * `numbers` (groups) gets each old label's new one, or -1. Returns how many occur. */
+size_t matching_renumber(int *labels, size_t count, size_t groups, int *numbers);
+
 #endif

@@ -5,6 +5,7 @@
 #include "solver/base/linalg.h"
 #include "solver/base/random.h"
 #include "solver/geometry/tangent.h"
+#include "solver/tasks/flatten.h"
 #include "solver/tasks/vectors.h"
 
 enum {
@@ -14,8 +15,6 @@ enum {
     BLOCK_ROWS = 64,
     PIVOT_SAMPLE = 31,
     SHORTLIST_MINIMUM = 32,
-    MEAN_SAMPLE = 1024,
-    MEAN_STEPS = 5,
 };
 
 /* Rows `first` to `last` - 1 of the search's order, to compare with all of their leaf. */
@@ -217,16 +216,10 @@ static spdlrr_status rank_shortlist(void *context, size_t point, size_t worker,
 
 static spdlrr_status find_shortlist(pool *threads, size_t d, const double *points, size_t count,
                                     size_t listed, neighbours **result, spdlrr_error *error) {
-    size_t sampled = size_min(count, MEAN_SAMPLE), m = spd_packed_size(d);
-    AUTO_FREE uint32_t *chosen = vectors_sample(count, sampled, 0);
-    AUTO_FREE double *sample = chosen ? vectors_gather(points, d * d, chosen, sampled) : NULL;
-    AUTO_FREE double *mean = NEW(double, d, d);
-    AUTO_FREE double *tangents = NEW(double, count, m);
-    if (!sample || !mean || !tangents)
-        return FAIL_MEMORY(error);
-    TRY(tangent_mean(threads, d, sample, sampled, MEAN_STEPS, mean, error));
-    TRY(tangent_vectors(threads, d, mean, points, count, tangents, error));
-    return neighbours_of_vectors(threads, tangents, count, m, listed, result, error);
+    AUTO_FREE double *tangents = NULL;
+    TRY(flatten_points(threads, d, points, count, &tangents, error));
+    return neighbours_of_vectors(threads, tangents, count, spd_packed_size(d), listed, result,
+                                 error);
 }
 
 spdlrr_status neighbours_of_points(pool *threads, size_t d, const double *points, size_t count,

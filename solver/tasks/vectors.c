@@ -1,5 +1,6 @@
 #include "solver/tasks/vectors.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "solver/base/linalg.h"
@@ -33,6 +34,20 @@ void vectors_mean(const double *vectors, size_t count, size_t width, double *mea
         mean[k] /= (double)size_max(count, 1);
 }
 
+void vectors_class_means(const double *vectors, size_t count, size_t width, const int *labels,
+                         size_t classes, double *sizes, double *means) {
+    memset(sizes, 0, classes * sizeof *sizes);
+    for (size_t i = 0; i < count; i++) {
+        double *mean = means + labels[i] * width;
+        if (sizes[labels[i]]++ == 0)
+            memset(mean, 0, width * sizeof *mean);
+        for (size_t c = 0; c < width; c++)
+            mean[c] += vectors[i * width + c];
+    }
+    for (size_t c = 0; c < classes * width; c++)
+        means[c] /= fmax(sizes[c / width], 1);
+}
+
 double *vectors_centred(const double *vectors, size_t count, size_t width) {
     AUTO_FREE double *centred = NEW(double, count, width);
     AUTO_FREE double *mean = NEW(double, 1, width);
@@ -43,6 +58,11 @@ double *vectors_centred(const double *vectors, size_t count, size_t width) {
         for (size_t k = 0; k < width; k++)
             centred[i * width + k] = vectors[i * width + k] - mean[k];
     return TAKE(centred);
+}
+
+double vectors_spread(const double *centred, size_t count, size_t width) {
+    double squares = linalg_dot(count * width, centred, centred);
+    return squares > 0 ? sqrt(squares / (double)count) : 1;
 }
 
 double *vectors_gather(const double *vectors, size_t width, const uint32_t *indices, size_t count) {
@@ -58,6 +78,15 @@ uint32_t *vectors_sample(size_t count, size_t wanted, uint64_t seed) {
         if (random_below(&seed, count - i) < wanted - taken)
             indices[taken++] = (uint32_t)i;
     return indices;
+}
+
+void vectors_shuffle(uint32_t *indices, size_t count, uint64_t *random) {
+    for (size_t left = count; left > 1; left--) {
+        size_t other = random_below(random, left);
+        uint32_t kept = indices[left - 1];
+        indices[left - 1] = indices[other];
+        indices[other] = kept;
+    }
 }
 
 size_t vectors_smallest(const double *values, size_t count) {

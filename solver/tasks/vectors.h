@@ -23,14 +23,23 @@ void vectors_gaps(const double *a, size_t a_count, const double *b, const double
 
 void vectors_mean(const double *vectors, size_t count, size_t width, double *mean);
 
+/* The size and the mean of each class. The mean of an empty class is left as it is. */
+void vectors_class_means(const double *vectors, size_t count, size_t width, const int *labels,
+                         size_t classes, double *sizes, double *means);
+
 /* A new copy of the vectors less their mean, or NULL. */
 double *vectors_centred(const double *vectors, size_t count, size_t width);
+
+/* The root mean squared length of centred vectors, or 1 if they are all zero. */
+double vectors_spread(const double *centred, size_t count, size_t width);
 
 /* A new array of the rows `indices` (count), or NULL. */
 double *vectors_gather(const double *vectors, size_t width, const uint32_t *indices, size_t count);
 
 /* A new array of `wanted` distinct indices below `count`, rising, or NULL. */
 uint32_t *vectors_sample(size_t count, size_t wanted, uint64_t seed);
+
+void vectors_shuffle(uint32_t *indices, size_t count, uint64_t *random);
 
 /* The position of the first of the smallest, or largest, of `count` values. */
 size_t vectors_smallest(const double *values, size_t count);

@@ -1,0 +1,269 @@
+/* Distances are only as good as their axes, so the work has two halves.
+ *
+ * 1. Learn the axes. Whiten by the differences between neighbours, break the sample into more
+ *    fragments than there are clusters, and whiten by the scatter within the fragments. What varies
+ *    inside a cluster then counts for little.
+ * 2. Cut the neighbour graph along those axes from several starts: spectrally, and by merging
+ *    fragments. A mixture refines each, and the least normalised cut wins. Likelihood is a worse
+ *    judge: it would rather split one uneven cluster than part two similar ones. */
+#include "solver/tasks/cluster.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "solver/base/linalg.h"
+#include "solver/tasks/kmeans.h"
+#include "solver/tasks/matching.h"
+#include "solver/tasks/merge.h"
+#include "solver/tasks/mixture.h"
+#include "solver/tasks/ncut.h"
+#include "solver/tasks/rule.h"
+#include "solver/tasks/scatter.h"
+#include "solver/tasks/vectors.h"
+
+enum {
+    SAMPLE_SIZE = 4096,
+    MAX_DIMS = 32,
+    VECTORS_PER_DIM = 4,
+    LOCAL_NEIGHBOURS = 10,
+    GRAPH_NEIGHBOURS = 32,
+    FRAGMENTS_PER_CLUSTER = 4,
+    MAX_FRAGMENTS = 2 * CLUSTER_MAX_CLUSTERS,
+    REFINE_ROUNDS = 4,
+    STARTS = 4,
+    MAX_CHOSEN = 64, /* the most clusters that are found without being asked for */
+};
+
+#define SHRINKAGE 0.03
+/* A cluster that costs less normalised cut than this is as good as disconnected. */
+#define NEGLIGIBLE_CUT 0.05
+
+/* The sample along its leading principal axes, scaled to a spread of 1. */
+typedef struct sample {
+    pool *threads;
+    size_t count, dims;
+    uint64_t seed;
+    double *vectors;
+    double *whitened; /* the same along the axes learnt so far */
+    graph *edges;     /* between the whitened vectors */
+} sample;
+
+static void sample_free(sample *data) {
+    free(data->vectors);
+    free(data->whitened);
+    graph_free(data->edges);
+    free(data);
+}
+AUTO_DEFINE(sample, sample_free)
+
+/* Half of an average cluster, so that few edges have to leave it. */
+static size_t neighbours_for(const sample *data, size_t k, size_t most) {
+    return size_min(most, size_max(data->count / (2 * k), 1));
+}
+
+static spdlrr_status whiten(sample *data, double *scatter, spdlrr_error *error) {
+    size_t dims = data->dims;
+    scatter_shrink(dims, fmin(SHRINKAGE + (double)dims / (double)data->count, 1), scatter);
+    TRY(scatter_invert(dims, scatter, error));
+    linalg_multiply(PRODUCT_ABt, data->count, dims, dims, data->vectors, scatter, 0,
+                    data->whitened);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status whiten_by_neighbours(sample *data, size_t k, spdlrr_error *error) {
+    size_t count = data->count, dims = data->dims;
+    AUTO(neighbours) neighbours *near = NULL;
+    TRY(neighbours_of_vectors(data->threads, data->vectors, count, dims,
+                              neighbours_for(data, k, LOCAL_NEIGHBOURS), &near, error));
+    double scatter[MAX_DIMS * MAX_DIMS] = {0}, *steps = data->whitened;
+    for (size_t rank = 0; rank < near->k; rank++) {
+        for (size_t i = 0; i < count; i++) {
+            const double *other = data->vectors + near->indices[i * near->k + rank] * dims;
+            for (size_t c = 0; c < dims; c++)
+                steps[i * dims + c] = other[c] - data->vectors[i * dims + c];
+        }
+        linalg_multiply(PRODUCT_AtB, dims, dims, count, steps, steps, 1, scatter);
+    }
+    return whiten(data, scatter, error);
+}
+
+/* Breaks the whitened sample into at most `*groups` fragments, and says how many there are. */
+static spdlrr_status fragment(const sample *data, uint64_t seed, size_t *groups, int *labels,
+                              spdlrr_error *error) {
+    int numbers[MAX_FRAGMENTS];
+    size_t wanted = size_min(size_min(*groups, MAX_FRAGMENTS), data->count);
+    TRY(kmeans_fit(data->threads, data->whitened, data->count, data->dims, wanted, 1, seed, labels,
+                   NULL, error));
+    *groups = matching_renumber(labels, data->count, wanted, numbers);
+    return SPDLRR_OK;
+}
+
+/* Sets the whitened vectors and their graph for about k clusters. `labels` is scratch space. */
+static spdlrr_status learn_graph(sample *data, size_t k, int *labels, spdlrr_error *error) {
+    size_t count = data->count, dims = data->dims, groups = size_min(2 * k, size_groups(count, 2));
+    double scatter[MAX_DIMS * MAX_DIMS];
+    TRY(whiten_by_neighbours(data, k, error));
+    TRY(fragment(data, data->seed, &groups, labels, error));
+    TRY(mixture_refine(data->vectors, count, dims, groups, 1, labels, error));
+    TRY(scatter_within(data->vectors, count, dims, labels, groups, scatter, error));
+    TRY(whiten(data, scatter, error));
+
+    AUTO(neighbours) neighbours *near = NULL;
+    TRY(neighbours_of_vectors(data->threads, data->whitened, count, dims,
+                              neighbours_for(data, k, GRAPH_NEIGHBOURS), &near, error));
+    graph_free(TAKE(data->edges));
+    return graph_from_neighbours(near, &data->edges, error);
+}
+
+/* The number of clusters after which one more would cost the most cut, relative to the last. */
+static spdlrr_status choose_k(sample *data, int *labels, size_t *k, spdlrr_error *error) {
+    size_t guess = size_min(size_max((size_t)sqrt((double)data->count / 4), 1), MAX_CHOSEN);
+    size_t groups = size_min(2 * FRAGMENTS_PER_CLUSTER * guess, size_groups(data->count, 2));
+    double cuts[MAX_FRAGMENTS + 1] = {0}, best = 0;
+    TRY(learn_graph(data, guess, labels, error));
+    TRY(fragment(data, data->seed, &groups, labels, error));
+    TRY(merge_groups(data->edges, groups, 1, labels, cuts, error));
+    /* Beyond the last fragment lies a cluster with all of its edges cut. */
+    if (groups < MAX_FRAGMENTS)
+        cuts[groups + 1] = cuts[groups] + 1;
+    *k = 1;
+    for (size_t tried = 1; tried <= size_min(groups, MAX_CHOSEN); tried++) {
+        double last = fmax(cuts[tried] - cuts[tried - 1], 0), next = cuts[tried + 1] - cuts[tried];
+        double jump = (next + NEGLIGIBLE_CUT) / (last + NEGLIGIBLE_CUT);
+        if (jump > best) {
+            best = jump;
+            *k = tried;
+        }
+    }
+    return SPDLRR_OK;
+}
+
+typedef struct contest {
+    const sample *data;
+    size_t k;
+    int *labels; /* a row per start */
+    size_t groups[STARTS];
+    double cuts[STARTS];
+} contest;
+
+static spdlrr_status run_start(void *context, size_t start, size_t worker, spdlrr_error *error) {
+    (void)worker;
+    contest *job = context;
+    const sample *data = job->data;
+    int *labels = job->labels + start * data->count, numbers[MAX_FRAGMENTS];
+    double cuts[MAX_FRAGMENTS + 1];
+    size_t k = job->k, groups = FRAGMENTS_PER_CLUSTER * k;
+    /* Fragments never part equal vectors, so they also tell how many clusters there can be. */
+    TRY(fragment(data, data->seed + start + 1, &groups, labels, error));
+    if (start == 0 && groups > k)
+        TRY(ncut_graph(data->threads, data->edges, k, data->seed, labels, error));
+    else
+        TRY(merge_groups(data->edges, groups, k, labels, cuts, error));
+    groups = matching_renumber(labels, data->count, k, numbers);
+    TRY(mixture_refine(data->vectors, data->count, data->dims, groups, REFINE_ROUNDS, labels,
+                       error));
+    TRY(merge_groups(data->edges, groups, groups, labels, cuts, error));
+    job->groups[start] = groups;
+    job->cuts[start] = cuts[groups] + (double)(k - groups);
+    return SPDLRR_OK;
+}
+
+/* The mixture of the best start, which lacks its mean and axes. */
+static spdlrr_status find_mixture(sample *data, size_t k, size_t width, predictor **result,
+                                  spdlrr_error *error) {
+    AUTO_FREE int *labels = NEW(int, STARTS, data->count);
+    if (!labels)
+        return FAIL_MEMORY(error);
+    if (k == 0)
+        TRY(choose_k(data, labels, &k, error));
+    TRY(learn_graph(data, k, labels, error));
+    contest job = {.data = data, .k = k, .labels = labels};
+    TRY(pool_run(data->threads, STARTS, run_start, &job, error));
+    size_t best = vectors_smallest(job.cuts, STARTS);
+    return mixture_fit(data->vectors, data->count, data->dims, labels + best * data->count,
+                       job.groups[best], width, result, error);
+}
+
+/* Draws the sample, and gives the `mean` and `axes` that take a vector to it. */
+static spdlrr_status draw_sample(sample *data, const double *vectors, size_t count, size_t width,
+                                 double *mean, double *axes, spdlrr_error *error) {
+    size_t size = data->count * data->dims;
+    AUTO_FREE uint32_t *chosen = vectors_sample(count, data->count, data->seed);
+    AUTO_FREE double *rows = chosen ? vectors_gather(vectors, width, chosen, data->count) : NULL;
+    AUTO_FREE double *centred = rows ? vectors_centred(rows, data->count, width) : NULL;
+    data->vectors = NEW(double, 1, size);
+    data->whitened = NEW(double, 1, size);
+    if (!centred || !data->vectors || !data->whitened)
+        return FAIL_MEMORY(error);
+    vectors_mean(rows, data->count, width, mean);
+    TRY(scatter_principal_axes(centred, data->count, width, data->dims, axes, error));
+    double spread = vectors_spread(centred, data->count, width);
+    for (size_t k = 0; k < data->dims * width; k++)
+        axes[k] /= spread;
+    linalg_multiply(PRODUCT_ABt, data->count, data->dims, width, centred, axes, 0, data->vectors);
+    return SPDLRR_OK;
+}
+
+/* Puts the mixture's classes in order of first appearance in `labels`, and drops the others. */
+static spdlrr_status sort_classes(const predictor *rule, int *labels, size_t count,
+                                  predictor **result, spdlrr_error *error) {
+    int numbers[CLUSTER_MAX_CLUSTERS];
+    size_t dims = rule->dims, bytes = dims * sizeof(double);
+    predictor shape = *rule;
+    shape.classes = shape.anchor_count = matching_renumber(labels, count, rule->classes, numbers);
+    TRY(rule_new(&shape, result, error));
+    predictor *sorted = *result;
+    memcpy(sorted->mean, rule->mean, rule->width * sizeof(double));
+    memcpy(sorted->axes, rule->axes, rule->width * bytes);
+    memcpy(sorted->starts, rule->starts, (shape.classes + 1) * sizeof *rule->starts);
+    for (size_t from = 0; from < rule->classes; from++) {
+        if (numbers[from] < 0)
+            continue;
+        size_t to = (size_t)numbers[from];
+        memcpy(sorted->anchors + to * dims, rule->anchors + from * dims, bytes);
+        memcpy(sorted->weights + to * dims * dims, rule->weights + from * dims * dims,
+               dims * bytes);
+        sorted->offsets[to] = rule->offsets[from];
+    }
+    return SPDLRR_OK;
+}
+
+spdlrr_status cluster_check(size_t count, size_t k, spdlrr_error *error) {
+    if (count == 0)
+        return FAIL(error, SPDLRR_INVALID, "there are no points to cluster");
+    if (k > CLUSTER_MAX_CLUSTERS)
+        return FAIL(error, SPDLRR_INVALID, "%zu clusters are more than the limit of %d", k,
+                    CLUSTER_MAX_CLUSTERS);
+    if (k > count)
+        return FAIL(error, SPDLRR_INVALID, "cannot make %zu clusters of %zu points", k, count);
+    return SPDLRR_OK;
+}
+
+spdlrr_status cluster_fit(pool *threads, const double *vectors, size_t count, size_t width,
+                          size_t k, uint64_t seed, int *labels, predictor **result,
+                          spdlrr_error *error) {
+    TRY(cluster_check(count, k, error));
+    size_t sampled = size_min(count, SAMPLE_SIZE);
+    size_t dims = size_min(size_min(width, MAX_DIMS), size_max(sampled / VECTORS_PER_DIM, 2));
+    AUTO(sample) sample *data = NEW(sample, 1, 1);
+    AUTO_FREE double *mean = NEW(double, 1, width);
+    AUTO_FREE double *axes = NEW(double, dims, width);
+    AUTO_FREE int *found = NEW(int, 1, count);
+    if (!data || !mean || !axes || !found)
+        return FAIL_MEMORY(error);
+    *data = (sample){.threads = threads, .count = sampled, .dims = dims, .seed = seed};
+    TRY(draw_sample(data, vectors, count, width, mean, axes, error));
+
+    AUTO(predictor) predictor *rule = NULL;
+    AUTO(predictor) predictor *sorted = NULL;
+    TRY(find_mixture(data, k, width, &rule, error));
+    memcpy(rule->mean, mean, width * sizeof *mean);
+    memcpy(rule->axes, axes, dims * width * sizeof *axes);
+    TRY(predictor_label(rule, threads, vectors, count, found, error));
+    TRY(sort_classes(rule, found, count, &sorted, error));
+    if (labels)
+        memcpy(labels, found, count * sizeof *labels);
+    if (result)
+        *result = TAKE(sorted);
+    return SPDLRR_OK;
+}

@@ -1,0 +1,15 @@
+/* The inside of a labeller, for the files that train or store one. */
+#ifndef SOLVER_TASKS_TRAINED_H
+#define SOLVER_TASKS_TRAINED_H
+
+#include "solver/tasks/labeller.h"
+
+struct labeller {
+    labeller_kind kind;
+    model *fitted;
+    double *map;     /* from codes to features (features.h) */
+    predictor *rule; /* from features to labels */
+    char **names;    /* one per class and a NULL, for g_strfreev */
+};
+
+#endif
