@@ -89,7 +89,7 @@ void mixture_score(const predictor *rule, const double *vectors, size_t count, d
     for (size_t i = 0; i < count; i++)
         for (size_t group = 0; group < rule->classes; group++) {
             double *score = &scores[i * rule->classes + group];
-            *score = rule->offsets[class] - falloff(rule->dims, *score);
+            *score = rule->offsets[group] - falloff(rule->dims, *score);
         }
 }
 
