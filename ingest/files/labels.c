@@ -49,7 +49,8 @@ static spdlrr_status find_columns(const table *grid, columns *place, spdlrr_erro
             return SPDLRR_OK;
     }
     *place = (columns){.label = widest == 2, .has_id = widest == 2};
-    if (widest == 1 || (widest == 2 && text_is_number(table_cell(grid, 0, 0))))
+    const char *corner = widest ? table_cell(grid, 0, 0) : "";
+    if (widest == 1 ? !name_is_among(corner, ID_NAMES) : widest == 2 && text_is_number(corner))
         return SPDLRR_OK;
     return FAIL(error, SPDLRR_INVALID, "it needs a header with the columns id and label");
 }
@@ -91,7 +92,7 @@ static spdlrr_status parse_table(GBytes *bytes, GArray *rows, spdlrr_error *erro
         TRY(table_text(grid, i, place.label, &label, error));
         const char *id = table_cell(grid, i, place.id);
         bool note = grid->rows[i].width == 1 && !text_is_number(table_cell(grid, i, 0));
-        if (!*label || (place.has_id && (note || name_is_among(id, ID_NAMES))))
+        if (!*label || (place.has_id && (note || name_is_among(id, ID_NAMES TOTAL_NAMES))))
             continue;
         known_label row = {(int64_t)(grid->rows[i].line - first_line), .line = grid->rows[i].line};
         if (place.has_id)

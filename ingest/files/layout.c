@@ -79,7 +79,8 @@ static spdlrr_status judge(const ndarray *rows, reading *way, spdlrr_error *erro
         return FAIL_MEMORY(error);
     for (; way->tried < way->count; way->tried++) {
         size_t refused = way->tried - size_max(way->valid, way->symmetric);
-        if (refused > ENOUGH_REFUSALS && 2 * refused > way->tried)
+        if ((refused > ENOUGH_REFUSALS && 2 * refused > way->tried) ||
+            way->symmetric > ENOUGH_REFUSALS + way->tried / 2)
             break;
         read_matrix(rows, way, way->tried, row, matrix);
         /* At the coarsest precision, so that a full matrix with a slight fault is known as one. */
@@ -172,7 +173,7 @@ static spdlrr_status choose_reading(const ndarray *rows, row_layout wanted, read
                                     spdlrr_error *error) {
     reading ways[MAX_READINGS], *best = ways;
     size_t count = list_readings(rows, wanted, ways);
-    for (size_t k = 0; count > 1 && k < count; k++) {
+    for (size_t k = 0; k < count; k++) {
         TRY(judge(rows, &ways[k], error));
         if (2 * ways[k].symmetric > ways[k].tried) {
             *result = ways[k];
@@ -181,13 +182,13 @@ static spdlrr_status choose_reading(const ndarray *rows, row_layout wanted, read
         if (valid_share(&ways[k]) > valid_share(best))
             best = &ways[k];
     }
-    if (count == 0)
+    if (count == 0 || (!wanted && best->valid == 0 && best->tried > ENOUGH_REFUSALS))
         return FAIL(error, SPDLRR_INVALID,
-                    "%zu rows of %zu numbers are not matrices %s; for a signal, pass --window",
+                    "%zu rows of %zu numbers are not SPD matrices %s; for a signal, pass --window",
                     rows->shape[0], rows->shape[1],
                     wanted ? "in that layout" : "of up to 512 x 512, whole or as triangles");
     *result = *best;
-    return count > 1 ? refuse_ambiguity(rows, ways, count, best, error) : SPDLRR_OK;
+    return refuse_ambiguity(rows, ways, count, best, error);
 }
 
 spdlrr_status layout_expand(const ndarray *rows, row_layout layout, ndarray **result,

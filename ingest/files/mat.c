@@ -31,7 +31,9 @@ static GMutex lock;
 static bool complained;
 
 static void note_complaint(int level, char *message) {
-    (void)message;
+    /* Objects, which matio skips, may lie beside the matrices. */
+    if (strstr(message, "support"))
+        return;
     complained |= (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) != 0;
 }
 

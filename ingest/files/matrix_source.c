@@ -53,7 +53,7 @@ static spdlrr_status find_matrices(matrix_source *source, spdlrr_error *error) {
     ndarray *chosen;
     TRY(array_file_choose(file, matrix_fitness, "matrices", &chosen, error));
     source->values = chosen;
-    row_layout layout = file->settings->layout;
+    row_layout layout = file->settings->layout ? file->settings->layout : chosen->layout;
     bool rows = file->kind == CONTENT_TABLE || layout || chosen->shape[0] != chosen->shape[1];
     if (chosen->rank < 2)
         return FAIL(error, SPDLRR_INVALID, "%s is a list of %zu numbers, not n x d x d matrices",

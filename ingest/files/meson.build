@@ -3,6 +3,7 @@ library_sources += files(
   'array_writer.c',
   'content.c',
   'covariance.c',
+  'entry_names.c',
   'input.c',
   'input_list.c',
   'labels.c',

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ingest/files/settings.h"
 #include "solver/base/error.h"
 #include "solver/base/memory.h"
 
@@ -42,6 +43,7 @@ typedef struct ndarray {
     GBytes *owner;    /* keeps `data` alive */
     double precision; /* the relative spacing of the binary numbers that it has, or came from */
     text_rounding rounding;
+    row_layout layout; /* of a table, if its header tells */
 } ndarray;
 
 /* An array with no data yet, and of no use until ndarray_attach. */

@@ -71,7 +71,7 @@ static bool scan_number(const char *text, char mark, scan *state, written_number
         state->plain[state->length++] = '.';
         number->decimals = copy_digits(state);
     }
-    if (whole < 0 || whole + number->decimals == 0)
+    if (whole < 0 || whole + number->decimals == 0 || state->at[-1] == ',')
         return false;
     number->digits = state->digits;
     if (*state->at && strchr("eEdD", *state->at)) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ingest/files/entry_names.h"
 #include "ingest/files/number.h"
 
 #define BOOKKEEPING_NAMES                                                                          \
@@ -98,17 +99,23 @@ static const char *column_name(const block *place, size_t column) {
     return shifted && column == 0 ? "" : table_cell(grid, header, column - shifted);
 }
 
+/* A sum of SPD matrices is one too, so a row of totals must be known by its name. A last row that
+ * begins with a number is no note, but data that was cut short. */
+static bool is_footer(const block *place, size_t row) {
+    const char *first = table_cell(place->grid, row, 0);
+    return name_is_among(first, TOTAL_NAMES) ||
+           (!is_data(place, row) && !text_is_number(first) &&
+            place->grid->rows[row].width < size_max(place->width, 2));
+}
+
 static void find_rows(block *place) {
     const table *grid = place->grid;
     while (place->first < grid->height && !is_data(place, place->first))
         place->first++;
     if (place->first + 1 < grid->height && is_counting_header(place, place->first))
         place->first++;
-    /* Notes may follow, but a last row that begins with a number is data that was cut short. */
     place->end = grid->height;
-    while (place->end > place->first && !is_data(place, place->end - 1) &&
-           !text_is_number(table_cell(grid, place->end - 1, 0)) &&
-           grid->rows[place->end - 1].width < size_max(place->width, 2))
+    while (place->end > place->first && is_footer(place, place->end - 1))
         place->end--;
     /* Of the full rows above the data, the first has the names, and others may have units. */
     for (size_t i = place->first; i-- > 0 && grid->rows[i].width + 1 >= place->width;) {
@@ -184,7 +191,7 @@ static bool repeats_header(const block *place, size_t row) {
 }
 
 /* `finest` gathers the most digits and the most decimals of any number. */
-static spdlrr_status read_row(const block *place, size_t row, double *values,
+static spdlrr_status read_row(const block *place, size_t row, const size_t *places, double *values,
                               written_number *finest, spdlrr_error *error) {
     const table_row *entry = &place->grid->rows[row];
     for (size_t j = 0; j < size_max(place->width, entry->width); j++) {
@@ -201,7 +208,7 @@ static spdlrr_status read_row(const block *place, size_t row, double *values,
             return FAIL(error, SPDLRR_INVALID, "line %zu, column %zu: '%.40s' %s", entry->line,
                         j + 1, cell, cause);
         }
-        *values++ = number.value;
+        values[*places++] = number.value;
         finest->digits = MAX(finest->digits, number.digits);
         finest->decimals = MAX(finest->decimals, number.decimals);
     }
@@ -215,6 +222,20 @@ static void set_precision(ndarray *numbers, const written_number *finest) {
         return;
     numbers->precision = finest->digits <= 9 ? FLT_EPSILON : DBL_EPSILON;
     numbers->rounding = (text_rounding){pow(10, 1 - finest->digits), pow(10, -finest->decimals)};
+}
+
+/* Where each column of numbers goes in a row: in order, unless the header says otherwise. */
+static row_layout order_columns(const block *place, size_t *places) {
+    g_autofree const char **names = g_new(const char *, place->width);
+    size_t count = 0;
+    for (size_t j = 0; j < place->width; j++) {
+        if (!place->numeric[j])
+            continue;
+        names[count] = place->header == NONE ? "" : column_name(place, j);
+        places[count] = count;
+        count++;
+    }
+    return entry_names_place(names, count, places);
 }
 
 static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_error *error) {
@@ -231,12 +252,14 @@ static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_er
     double *values;
     TRY(ndarray_of_doubles("the table", 2, shape, &numbers, &values, error));
     g_ptr_array_add(arrays, numbers);
+    g_autofree size_t *places = g_new(size_t, shape[1]);
+    numbers->layout = order_columns(place, places);
     g_auto(GStrv) labels = g_new0(char *, place->labels == NONE ? 1 : shape[0] + 1);
     written_number finest = {.decimals = INT_MIN};
     for (size_t i = place->first, row = 0; i < place->end; i++) {
         if (repeats_header(place, i))
             continue;
-        TRY(read_row(place, i, values + row * shape[1], &finest, error));
+        TRY(read_row(place, i, places, values + row * shape[1], &finest, error));
         const char *label;
         if (place->labels != NONE) {
             TRY(table_text(place->grid, i, place->labels, &label, error));

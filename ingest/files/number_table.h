@@ -7,6 +7,8 @@
 
 /* Names that columns and arrays of labels go by, for name_is_among. */
 #define LABEL_NAMES " label labels class classes classlabel target targets category gnd "
+/* And what a last row that sums up the others begins with. */
+#define TOTAL_NAMES " total totals grandtotal sum mean average "
 
 /* Adds to `arrays` the numbers (rows x columns, with the precision that their digits show) and,
  * if there is a column of labels, a vector named "labels". `label_column` may name that column.

@@ -89,9 +89,8 @@ static spdlrr_status split(const char *bytes, size_t size, char delimiter, table
     return SPDLRR_OK;
 }
 
-/* The characters that `delimiter` sets apart as numbers. Spaces also stand within labels and
- * titles, so they count only in rows that begin or are filled with numbers. */
-static size_t number_yield(const char *bytes, size_t size, char delimiter) {
+/* The characters that `delimiter` sets apart as numbers; if `strict`, in rows of numbers alone. */
+static size_t number_yield(const char *bytes, size_t size, char delimiter, bool strict) {
     AUTO(table) table *grid = NULL;
     if (split(bytes, size, delimiter, &grid, NULL) != SPDLRR_OK)
         return 0;
@@ -103,8 +102,7 @@ static size_t number_yield(const char *bytes, size_t size, char delimiter) {
             numbers += number;
             characters += number ? strlen(table_cell(grid, i, j)) : 0;
         }
-        bool prose = !text_is_number(table_cell(grid, i, 0)) && 3 * numbers < 2 * width;
-        yield += width > 1 && !(delimiter == ' ' && prose) ? characters : 0;
+        yield += width > 1 && (!strict || numbers == width) ? characters : 0;
     }
     return yield;
 }
@@ -118,7 +116,9 @@ static char choose_delimiter(const char *bytes, size_t size) {
     for (const char *candidate = ",\t;| "; *candidate; candidate++) {
         if (!memchr(bytes + start, *candidate, size - start))
             continue;
-        size_t yield = number_yield(bytes + start, size - start, *candidate);
+        /* Spaces also stand within labels and titles. */
+        bool strict = *candidate == ' ' && most > 0;
+        size_t yield = number_yield(bytes + start, size - start, *candidate, strict);
         if (yield > most) {
             most = yield;
             best = *candidate;
