@@ -42,7 +42,7 @@ latent_settings latent_defaults(latent_model model);
 typedef struct latent_info {
     double lambda, beta, gamma; /* as used */
     double objective;
-    double gap; /* the optimum is at least objective (1 - gap) */
+    double gap; /* relative, with the dual residual counted in: see splitting.c */
     size_t iterations;
     bool converged;
 } latent_info;

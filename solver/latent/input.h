@@ -4,6 +4,11 @@
 
 #include "solver/base/pool.h"
 
+enum {
+    LATENT_MAX_ENTRIES = 200000000, /* count x length */
+    LATENT_MAX_SIDE = 8192,         /* the smaller of count and length, for a decomposition */
+};
+
 /* Plain vectors need no call: (latent_input){.count = n, .length = m, .vectors = rows}. */
 typedef struct latent_input {
     size_t count;
@@ -20,5 +25,9 @@ typedef struct latent_input {
 spdlrr_status latent_input_from_points(pool *threads, size_t d, const double *points, size_t count,
                                        const double *base, latent_input **result,
                                        spdlrr_error *error);
+
+spdlrr_status latent_check_size(size_t count, size_t length, spdlrr_error *error);
+spdlrr_status latent_check_finite(const double *vectors, size_t count, size_t length,
+                                  spdlrr_error *error);
 
 #endif

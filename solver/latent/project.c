@@ -1,0 +1,294 @@
+/* LSPP finds the P with P'P = I, within the range of the centred samples, that maximises
+ *
+ *   tr(P' S_t P) / tr(P' M P)                    without labels
+ *   tr(P' S_b P) / tr(P' (S_w + kappa M) P)      with them.
+ *
+ * S_t, S_b and S_w are the total, between-class and within-class scatter. M is the scatter of
+ * X - X Z plus that of X - L X, so it is small where a sample stays close to both its principal and
+ * its salient features. Each denominator gets a ridge, or it would favour directions in which the
+ * samples happen not to vary. */
+#include "solver/latent/project.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "solver/base/parallel.h"
+#include "solver/tasks/vectors.h"
+
+/* The ridge and the default kappa M, each as a share of the trace that it is added to. */
+#define RIDGE 0.1
+#define CODE_SHARE 0.1
+
+/* The trace-ratio problem in the samples' principal axes. */
+typedef struct criterion {
+    pool *threads;
+    size_t count, length, rank;
+    double *axes;        /* rank x length, orthonormal */
+    double *values;      /* the singular values along them */
+    double *coordinates; /* count x rank, centred, in units of values[0] */
+    double *above;       /* rank x rank: the numerator's matrix */
+    double *below;       /* the denominator's */
+    size_t classes;
+} criterion;
+
+static void criterion_free(criterion *problem) {
+    free(problem->axes);
+    free(problem->values);
+    free(problem->coordinates);
+    free(problem->above);
+    free(problem->below);
+    free(problem);
+}
+AUTO_DEFINE(criterion, criterion_free)
+
+projection_settings projection_defaults(void) {
+    return (projection_settings){.kappa = -1};
+}
+
+void projection_free(projection *map) {
+    if (map)
+        free(map->matrix);
+    free(map);
+}
+
+static double trace(size_t rank, const double *matrix) {
+    return cblas_dasum((int)rank, matrix, (int)rank + 1);
+}
+
+static spdlrr_status find_axes(const latent_input *input, criterion *problem, spdlrr_error *error) {
+    size_t count = input->count, length = input->length, side = size_min(count, length);
+    AUTO_FREE double *centred = vectors_centred(input->vectors, count, length);
+    problem->axes = NEW(double, side, length);
+    problem->values = NEW(double, 1, side);
+    problem->coordinates = NEW(double, count, side);
+    if (!centred || !problem->axes || !problem->values || !problem->coordinates)
+        return FAIL_MEMORY(error);
+    const double *values = problem->values;
+    double *coordinates = problem->coordinates;
+    TRY(linalg_svd(count, length, centred, coordinates, problem->values, problem->axes, error));
+    /* Centring leaves rounding errors in proportion to the samples, not to their spread. */
+    double noise = 1e-12 * cblas_dnrm2((int)(count * length), input->vectors, 1);
+    size_t rank = 0;
+    while (rank < side && values[rank] > noise)
+        rank++;
+    if (rank == 0)
+        return FAIL(error, SPDLRR_INVALID, "a projection needs at least two different samples");
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; k < rank; k++)
+            coordinates[i * rank + k] = coordinates[i * side + k] * (values[k] / values[0]);
+    problem->rank = rank;
+    problem->above = NEW(double, rank, rank);
+    problem->below = NEW(double, rank, rank);
+    return problem->above && problem->below ? SPDLRR_OK : FAIL_MEMORY(error);
+}
+
+/* Adds the sum of r r' over `rows` (count x rank) to `scatter`. */
+static spdlrr_status add_scatter(const criterion *problem, const double *rows, size_t count,
+                                 double *scatter, spdlrr_error *error) {
+    size_t rank = problem->rank;
+    AUTO_FREE double *gram = NEW(double, rank, rank);
+    if (!gram)
+        return FAIL_MEMORY(error);
+    TRY(parallel_gram(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_AtB, rank, count, rows, gram,
+                      error));
+    cblas_daxpy((int)(rank * rank), 1, gram, 1, scatter, 1);
+    return SPDLRR_OK;
+}
+
+/* Adds the scatter of the samples less `features` (count x length) to the denominator. */
+static spdlrr_status add_misfit(criterion *problem, const double *features, spdlrr_error *error) {
+    size_t count = problem->count, rank = problem->rank;
+    AUTO_FREE double *centred = vectors_centred(features, count, problem->length);
+    AUTO_FREE double *misfit = NEW(double, count, rank);
+    if (!centred || !misfit)
+        return FAIL_MEMORY(error);
+    TRY(parallel_multiply(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_ABt, count, rank,
+                          problem->length, centred, problem->axes, misfit, error));
+    for (size_t k = 0; k < count * rank; k++)
+        misfit[k] = problem->coordinates[k] - misfit[k] / problem->values[0];
+    return add_scatter(problem, misfit, count, problem->below, error);
+}
+
+/* Numbers the distinct known labels from 0 in `classes`, and returns how many there are. `seen` has
+ * room for a label per sample. */
+static size_t number_classes(const int *labels, size_t count, int *seen, size_t *classes) {
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (labels[i] < 0)
+            continue;
+        size_t own = 0;
+        while (own < distinct && seen[own] != labels[i])
+            own++;
+        if (own == distinct)
+            seen[distinct++] = labels[i];
+        classes[i] = own;
+    }
+    return distinct;
+}
+
+/* Sets the numerator to S_b and adds S_w to `within`, both from the labelled samples alone. */
+static spdlrr_status class_scatter(criterion *problem, const int *labels, double *within,
+                                   spdlrr_error *error) {
+    size_t count = problem->count, rank = problem->rank;
+    AUTO_FREE int *seen = NEW(int, 1, count);
+    AUTO_FREE size_t *classes = NEW(size_t, 1, count);
+    if (!seen || !classes)
+        return FAIL_MEMORY(error);
+    size_t distinct = problem->classes = number_classes(labels, count, seen, classes);
+    if (distinct < 2)
+        return FAIL(error, SPDLRR_INVALID,
+                    "a supervised projection needs samples of two classes, and the labels give %zu",
+                    distinct);
+    AUTO_FREE double *sizes = NEW(double, 1, distinct);
+    AUTO_FREE double *means = NEW(double, distinct + 1, rank);
+    AUTO_FREE double *offsets = NEW(double, count, rank);
+    if (!sizes || !means || !offsets)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        sizes[classes[i]] += labels[i] >= 0;
+    double known = cblas_dasum((int)distinct, sizes, 1);
+    double *centre = means + distinct * rank;
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; labels[i] >= 0 && k < rank; k++) {
+            means[classes[i] * rank + k] += problem->coordinates[i * rank + k] / sizes[classes[i]];
+            centre[k] += problem->coordinates[i * rank + k] / known;
+        }
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = 0; labels[i] >= 0 && k < rank; k++)
+            offsets[i * rank + k] =
+                problem->coordinates[i * rank + k] - means[classes[i] * rank + k];
+    for (size_t own = 0; own < distinct; own++)
+        for (size_t k = 0; k < rank; k++)
+            means[own * rank + k] = (means[own * rank + k] - centre[k]) * sqrt(sizes[own]);
+    TRY(add_scatter(problem, means, distinct, problem->above, error));
+    return add_scatter(problem, offsets, count, within, error);
+}
+
+/* Turns the denominator M into S_w + kappa M. */
+static spdlrr_status supervise(criterion *problem, const projection_settings *settings,
+                               double *kappa, spdlrr_error *error) {
+    size_t rank = problem->rank;
+    AUTO_FREE double *within = NEW(double, rank, rank);
+    if (!within)
+        return FAIL_MEMORY(error);
+    TRY(class_scatter(problem, settings->labels, within, error));
+    double spread = trace(rank, within), misfit = trace(rank, problem->below);
+    *kappa = settings->kappa;
+    if (*kappa < 0)
+        *kappa = spread > 0 && misfit > 0 ? CODE_SHARE * spread / misfit : 1;
+    for (size_t k = 0; k < rank * rank; k++)
+        problem->below[k] = within[k] + *kappa * problem->below[k];
+    return SPDLRR_OK;
+}
+
+static void add_ridge(criterion *problem) {
+    size_t rank = problem->rank;
+    double ridge = fmax(RIDGE * trace(rank, problem->below), 1e-12) / rank;
+    for (size_t k = 0; k < rank; k++)
+        problem->below[k * rank + k] += ridge;
+}
+
+/* With labels, twice the directions that the class means span, since an orthogonal P cannot mix
+ * more into them. Without, as many as hold 99% of the variance. */
+static size_t default_dims(const criterion *problem) {
+    if (problem->classes > 0)
+        return size_min(2 * (problem->classes - 1), problem->rank);
+    double left = 0.99 * trace(problem->rank, problem->above);
+    size_t dims = 0;
+    for (; left > 0 && dims < problem->rank; dims++)
+        left -= problem->above[dims * problem->rank + dims];
+    return dims;
+}
+
+/* The trace-ratio iteration, which is Newton's method: P becomes the leading eigenvectors of
+ * above - ratio x below. They are the first rows of `vectors` (rank x rank). */
+static spdlrr_status maximise_ratio(const criterion *problem, double *vectors, projection *map,
+                                    spdlrr_error *error) {
+    size_t rank = problem->rank, dims = map->dims;
+    AUTO_FREE double *values = NEW(double, 1, rank);
+    AUTO_FREE double *image = NEW(double, dims, rank);
+    if (!values || !image)
+        return FAIL_MEMORY(error);
+    /* The whole space's ratio is a lower bound on the best, so it is a safe start. */
+    double ratio = trace(rank, problem->above) / trace(rank, problem->below);
+    while (map->steps < PROJECTION_MAX_STEPS) {
+        for (size_t k = 0; k < rank * rank; k++)
+            vectors[k] = problem->above[k] - ratio * problem->below[k];
+        TRY(linalg_eigen(rank, vectors, values, error));
+        TRY(parallel_multiply(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_AB, dims, rank, rank,
+                              vectors, problem->below, image, error));
+        double excess = 0;
+        for (size_t k = 0; k < dims; k++)
+            excess += values[k];
+        double gain = excess / linalg_dot(dims * rank, vectors, image);
+        ratio += gain;
+        map->ratios[map->steps++] = ratio;
+        if (gain <= 1e-6 * ratio)
+            break;
+    }
+    return SPDLRR_OK;
+}
+
+/* Makes each column's largest entry positive, so that signs do not depend on LAPACK. */
+static void settle_signs(projection *map) {
+    int length = (int)map->length, dims = (int)map->dims;
+    for (double *column = map->matrix; column < map->matrix + dims; column++)
+        if (column[cblas_idamax(length, column, dims) * map->dims] < 0)
+            cblas_dscal(length, -1, column, dims);
+}
+
+static spdlrr_status solve(const criterion *problem, projection *map, spdlrr_error *error) {
+    if (map->dims > problem->rank)
+        return FAIL(
+            error, SPDLRR_INVALID,
+            "the samples vary in %zu directions, so there cannot be %zu dimensions; ask for "
+            "fewer",
+            problem->rank, map->dims);
+    AUTO_FREE double *vectors = NEW(double, problem->rank, problem->rank);
+    AUTO_FREE double *rows = NEW(double, map->dims, map->length);
+    map->matrix = NEW(double, map->length, map->dims);
+    if (!vectors || !rows || !map->matrix)
+        return FAIL_MEMORY(error);
+    TRY(maximise_ratio(problem, vectors, map, error));
+    TRY(parallel_multiply(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_AB, map->dims, map->length,
+                          problem->rank, vectors, problem->axes, rows, error));
+    int length = (int)map->length, dims = (int)map->dims;
+    cblas_domatcopy(CblasRowMajor, CblasTrans, dims, length, 1, rows, length, map->matrix, dims);
+    settle_signs(map);
+    return SPDLRR_OK;
+}
+
+spdlrr_status projection_fit(pool *threads, const latent_input *input, const decomposition *parts,
+                             const projection_settings *settings, projection **result,
+                             spdlrr_error *error) {
+    if (parts->count != input->count || parts->length != input->length)
+        return FAIL(error, SPDLRR_INVALID, "the decomposition is of other samples");
+    if (!isfinite(settings->kappa))
+        return FAIL(error, SPDLRR_INVALID, "kappa must be a finite number");
+    AUTO(criterion) criterion *problem = NEW(criterion, 1, 1);
+    AUTO(projection) projection *map = NEW(projection, 1, 1);
+    if (!problem || !map)
+        return FAIL_MEMORY(error);
+    *problem = (criterion){.threads = threads, .count = input->count, .length = input->length};
+    TRY(find_axes(input, problem, error));
+    TRY(add_misfit(problem, parts->principal, error));
+    TRY(add_misfit(problem, parts->salient, error));
+    if (settings->labels)
+        TRY(supervise(problem, settings, &map->kappa, error));
+    else
+        TRY(add_scatter(problem, problem->coordinates, input->count, problem->above, error));
+    add_ridge(problem);
+    map->length = input->length;
+    map->dims = settings->dims > 0 ? settings->dims : default_dims(problem);
+    TRY(solve(problem, map, error));
+    *result = TAKE(map);
+    return SPDLRR_OK;
+}
+
+spdlrr_status projection_apply(pool *threads, const projection *map, const double *vectors,
+                               size_t count, double *features, spdlrr_error *error) {
+    TRY(latent_check_finite(vectors, count, map->length, error));
+    return parallel_multiply(threads, ARITHMETIC_DOUBLE, PRODUCT_AB, count, map->dims, map->length,
+                             vectors, map->matrix, features, error);
+}
