@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <lapacke.h>
+#include <math.h>
 
 #include "solver/base/memory.h"
 
@@ -46,4 +47,43 @@ spdlrr_status linalg_check(int info, const char *routine, spdlrr_error *error) {
     if (info != 0)
         return FAIL(error, SPDLRR_NUMERIC, "LAPACK's %s failed with code %d", routine, info);
     return SPDLRR_OK;
+}
+
+/* One round: the new rows lose their part along the old ones, and a pivoted Cholesky factor of
+ * their Gram matrix picks and straightens those that are left. */
+static spdlrr_status orthonormalise_once(size_t n, size_t old, size_t *count, double *vectors,
+                                         double threshold, spdlrr_error *error) {
+    int rows = (int)*count, rank = 0;
+    double *fresh = vectors + old * n;
+    AUTO_FREE double *gram = NEW(double, *count, size_max(old, *count));
+    AUTO_FREE int *pivots = NEW(int, 1, *count);
+    if (!gram || !pivots)
+        return FAIL_MEMORY(error);
+    linalg_multiply(PRODUCT_ABt, *count, old, n, fresh, vectors, 0, gram);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, (int)n, (int)old, -1, gram,
+                stride(old), vectors, (int)n, 1, fresh, (int)n);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, rows, (int)n, 1, fresh, (int)n, 0, gram,
+                rows);
+    double largest = 0;
+    for (size_t k = 0; k < *count; k++)
+        largest = fmax(largest, gram[k * *count + k]);
+    double least = fmax(threshold * threshold, 1e-13 * largest);
+    if (largest > least) {
+        int info = LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', rows, gram, rows, pivots, &rank, least);
+        TRY(linalg_check(info == 1 ? 0 : info, "dpstrf", error));
+        TRY(linalg_check(
+            LAPACKE_dlapmt_work(LAPACK_COL_MAJOR, 1, (int)n, rows, fresh, (int)n, pivots), "dlapmt",
+            error));
+        cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, rank, (int)n,
+                    1, gram, rows, fresh, (int)n);
+    }
+    *count = size_min((size_t)rank, n - old);
+    return SPDLRR_OK;
+}
+
+spdlrr_status linalg_orthonormalise(size_t n, size_t old, size_t *count, double *vectors,
+                                    double threshold, spdlrr_error *error) {
+    if (*count > 0)
+        TRY(orthonormalise_once(n, old, count, vectors, threshold, error));
+    return *count > 0 ? orthonormalise_once(n, old, count, vectors, 0.1, error) : SPDLRR_OK;
 }

@@ -28,6 +28,11 @@ spdlrr_status linalg_eigen(size_t n, double *matrix, double *values, spdlrr_erro
 spdlrr_status linalg_svd(size_t rows, size_t columns, double *matrix, double *left, double *values,
                          double *right, spdlrr_error *error);
 
+/* `vectors` has `old` orthonormal rows of length n, and `count` more after them. Makes those
+ * orthonormal too, and drops the ones that lie within `threshold` of the span of the rest. */
+spdlrr_status linalg_orthonormalise(size_t n, size_t old, size_t *count, double *vectors,
+                                    double threshold, spdlrr_error *error);
+
 /* Turns the `info` of the LAPACK call `routine` into a status. */
 spdlrr_status linalg_check(int info, const char *routine, spdlrr_error *error);
 

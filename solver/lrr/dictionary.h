@@ -49,12 +49,12 @@ spdlrr_status dictionary_refresh(dictionary *atoms, spdlrr_error *error);
  * L(partner, id) for each of `partners`. Needs a refreshed dictionary that holds all its
  * logarithms. Only reads, so it may run beside a solve. Quickest in the order of adding. */
 void dictionary_save(const dictionary *atoms, int64_t id, const int64_t *partners, size_t count,
-                     float *logs);
+                     float *values);
 
 /* dictionary_add, with what dictionary_save gave. Partners that are not atoms are skipped. If the
  * partners do not include every atom restored so far, the atom's logarithms count as missing. */
 spdlrr_status dictionary_restore(dictionary *atoms, int64_t id, const double *matrix,
-                                 const int64_t *partners, size_t count, const float *logs,
+                                 const int64_t *partners, size_t count, const float *values,
                                  spdlrr_error *error);
 
 /* Entries of Q_base for the atoms `order[0..count)`: rows `first` to count - 1 of the lower

@@ -13,6 +13,9 @@ enum {
     SOLVE_SVT_MAX_ATOMS = 512,
 };
 
+#define SOLVE_MIN_LAMBDA 1e-12
+#define SOLVE_MAX_LAMBDA 1e15
+
 typedef struct solve_settings {
     double lambda;     /* 0: follow the data's scale */
     double tolerance;  /* on the relative duality gap */

@@ -1,0 +1,74 @@
+#include "solver/base/pages.h"
+
+#include <limits.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "solver/base/memory.h"
+
+void *pages_new(size_t bytes) {
+    void *array =
+        mmap(NULL, size_max(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (array == MAP_FAILED)
+        return NULL;
+    madvise(array, bytes, MADV_HUGEPAGE);
+    return array;
+}
+
+void pages_free(void *array, size_t bytes) {
+    if (array)
+        munmap(array, size_max(bytes, 1));
+}
+
+void pages_discard(void *part, size_t bytes) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)part % page;
+    if (bytes > skipped)
+        madvise((char *)part + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
+}
+
+/* The least limit in `file` of a control group and of those above it. Cuts `group` short. */
+static size_t group_limit(const char *root, char *group, const char *file) {
+    size_t least = SIZE_MAX;
+    for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
+        *cut = '\0';
+        char path[PATH_MAX + 64], text[32];
+        snprintf(path, sizeof path, "%s%s/%s", root, group, file);
+        FILE *stream = fopen(path, "re");
+        if (!stream)
+            continue;
+        size_t limit = fgets(text, sizeof text, stream) ? strtoull(text, NULL, 10) : 0;
+        least = limit ? size_min(least, limit) : least;
+        fclose(stream);
+    }
+    return least;
+}
+
+static size_t control_group_limit(void) {
+    size_t least = SIZE_MAX;
+    FILE *stream = fopen("/proc/self/cgroup", "re");
+    if (!stream)
+        return least;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, stream);) {
+        line[strcspn(line, "\n")] = '\0';
+        char *old = strstr(line, ":memory:");
+        if (old)
+            least = size_min(least, group_limit("/sys/fs/cgroup/memory", old + strlen(":memory:"),
+                                                "memory.limit_in_bytes"));
+        else if (strncmp(line, "0::", 3) == 0)
+            least = size_min(least, group_limit("/sys/fs/cgroup", line + 3, "memory.max"));
+    }
+    fclose(stream);
+    return least;
+}
+
+size_t pages_allowed(void) {
+    size_t least = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        least = size_min(least, space.rlim_cur);
+    return size_min(least, control_group_limit());
+}

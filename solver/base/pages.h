@@ -1,0 +1,18 @@
+/* Large arrays straight from the system: zeroed, on huge pages, and only paid for once touched. */
+#ifndef SOLVER_BASE_PAGES_H
+#define SOLVER_BASE_PAGES_H
+
+#include <stddef.h>
+
+/* NULL if the system refuses. pages_free takes the same size, or NULL. */
+void *pages_new(size_t bytes);
+void pages_free(void *array, size_t bytes);
+
+/* Gives back the whole pages of a part that will not be read again. */
+void pages_discard(void *part, size_t bytes);
+
+/* The bytes that this process may use: the least of the machine's memory, its control groups'
+ * limits and its address-space limit. */
+size_t pages_allowed(void);
+
+#endif

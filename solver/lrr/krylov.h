@@ -1,0 +1,33 @@
+/* Block Lanczos on M = G'G. It bounds the largest singular value of G, which certifies a solution,
+ * and its space holds the directions in which to improve one. M itself is never formed. */
+#ifndef SOLVER_LRR_KRYLOV_H
+#define SOLVER_LRR_KRYLOV_H
+
+#include "solver/lrr/rows.h"
+
+typedef struct krylov {
+    size_t n, size;
+    size_t newest;     /* where the last block starts */
+    double *vectors;   /* Q: size x n, orthonormal */
+    double *images;    /* Q M: size x n */
+    double *projected; /* Q M Q': size x size */
+    uint64_t seed;
+} krylov;
+
+void krylov_clear(krylov *space);
+#define AUTO_KRYLOV __attribute__((cleanup(krylov_clear)))
+
+/* Starts again from `basis` (k x n, orthonormal), which stays the first k vectors, and at least
+ * `random` random vectors. */
+spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis,
+                           size_t random, spdlrr_error *error);
+
+/* Adds the directions in which the last block's images leave the space by more than `threshold`.
+ * If there are none, `newest` becomes `size`. */
+spdlrr_status krylov_extend(krylov *space, rows *all, double threshold, spdlrr_error *error);
+
+/* The largest Ritz value, which M's largest eigenvalue is not below, and the largest sum of a Ritz
+ * value and its residual's norm, which is taken as the bound from above. */
+spdlrr_status krylov_bounds(const krylov *space, double *lower, double *upper, spdlrr_error *error);
+
+#endif
