@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ingest/vision/layout.h"
 #include "solver/base/clock.h"
 
 enum {
@@ -159,6 +160,11 @@ static spdlrr_status open_bytes(container *input, spdlrr_error *error) {
 /* Probing decodes a few frames, so the pixel limit holds here too. */
 static spdlrr_status probe_streams(container *input, spdlrr_error *error) {
     size_t count = input->format->nb_streams;
+    for (size_t k = 0; k < count; k++) {
+        const AVCodecParameters *track = input->format->streams[k]->codecpar;
+        if (track->width > 0 && track->height > 0)
+            TRY(layout_check_size(track->width, track->height, input->settings.max_pixels, error));
+    }
     AUTO_FREE AVDictionary **options = NEW(AVDictionary *, 1, count);
     if (!options)
         return FAIL_MEMORY(error);

@@ -4,7 +4,6 @@
 
 #include "ingest/vision/container.h"
 #include "ingest/vision/decoded.h"
-#include "ingest/vision/layout.h"
 
 enum {
     MAX_THREADS = 16,
@@ -51,8 +50,6 @@ static spdlrr_status open_codec(decoder *stream, spdlrr_error *error) {
     const ffmpeg *av = &stream->input.av;
     const video_settings *settings = &stream->input.settings;
     const AVCodecParameters *parameters = stream->track->codecpar;
-    if (parameters->width > 0 && parameters->height > 0)
-        TRY(layout_check_size(parameters->width, parameters->height, settings->max_pixels, error));
     const AVCodec *kind = av->avcodec_find_decoder(parameters->codec_id);
     if (!kind)
         return FAIL(error, SPDLRR_INVALID, "this FFmpeg cannot decode its codec, %s",

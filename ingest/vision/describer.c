@@ -222,9 +222,11 @@ spdlrr_status describer_run(describer *scratch, const descriptor_settings *setti
                             const frame *picture, double *matrices, spdlrr_error *error) {
     describer *job = scratch;
     job->settings = *settings;
+    if (settings->kind == DESCRIPTOR_SCENE)
+        job->settings.kind = DESCRIPTOR_COLOR;
     TRY(choose_size(job, picture, error));
     bool face = settings->kind == DESCRIPTOR_FACE;
-    job->planes = face || settings->kind == DESCRIPTOR_COLOR ? 3 : 1;
+    job->planes = face || job->settings.kind == DESCRIPTOR_COLOR ? 3 : 1;
     size_t height = settings->block ? settings->block : job->height;
     TRY(reserve(job, height, error));
     TRY(scaler_start(job->reader, picture, job->width, job->height,

@@ -3,13 +3,17 @@
 
 #include <glib.h>
 
+enum {
+    SMALLEST_VIEW = 320 * 240,
+};
+
 static const struct {
     const char *name;
     size_t dimension;
 } kinds[] = {
     [DESCRIPTOR_AUTO] = {"auto", 0},   [DESCRIPTOR_TEXTURE] = {"texture", 5},
     [DESCRIPTOR_COLOR] = {"color", 9}, [DESCRIPTOR_FACE] = {"face", 18},
-    [DESCRIPTOR_RICH] = {"rich", 9},
+    [DESCRIPTOR_RICH] = {"rich", 9},   [DESCRIPTOR_SCENE] = {"scene", 9},
 };
 
 const char *descriptor_name(descriptor_kind kind) {
@@ -24,18 +28,28 @@ spdlrr_status descriptor_parse(const char *name, descriptor_kind *kind, spdlrr_e
             return SPDLRR_OK;
         }
     return FAIL(error, SPDLRR_INVALID,
-                "there is no descriptor \"%s\": choose texture, color, face, rich or auto", name);
+                "there is no descriptor \"%s\": choose texture, color, face, rich, scene or auto",
+                name);
 }
 
 size_t descriptor_dimension(descriptor_kind kind) {
     return kinds[kind].dimension;
 }
 
+/* A small grey image is most often a sample of texture, and a large one a camera's view. */
+static descriptor_kind choose_kind(bool color, size_t block, size_t area) {
+    if (!color && (block || area < SMALLEST_VIEW))
+        return DESCRIPTOR_RICH;
+    return block ? DESCRIPTOR_COLOR : DESCRIPTOR_SCENE;
+}
+
 void descriptor_settle(descriptor_settings *settings, const frame *first) {
+    size_t area = frame_width(first) * frame_height(first);
     if (settings->kind == DESCRIPTOR_AUTO)
-        settings->kind = frame_has_color(first) ? DESCRIPTOR_COLOR : DESCRIPTOR_RICH;
+        settings->kind = choose_kind(frame_has_color(first), settings->block, area);
     if (settings->block == 0 && settings->area == 0)
-        settings->area = size_min(frame_width(first) * frame_height(first), DESCRIPTOR_MAX_AREA);
+        settings->area = size_min(area, settings->kind == DESCRIPTOR_SCENE ? DESCRIPTOR_SCENE_AREA
+                                                                           : DESCRIPTOR_MAX_AREA);
 }
 
 size_t descriptor_count(const descriptor_settings *settings, const frame *picture) {

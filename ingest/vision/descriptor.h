@@ -7,6 +7,7 @@
 
 enum {
     DESCRIPTOR_MAX_AREA = 500000,
+    DESCRIPTOR_SCENE_AREA = 128 * 96,
     DESCRIPTOR_MIN_BLOCK = 4,
 };
 
@@ -17,6 +18,7 @@ typedef enum descriptor_kind {
     DESCRIPTOR_COLOR,   /* the paper's 9x9 */
     DESCRIPTOR_FACE,    /* the paper's 18x18 */
     DESCRIPTOR_RICH,    /* 9x9 for grey textures: derivatives both signed and rectified */
+    DESCRIPTOR_SCENE,   /* the 9x9 of colour on a small frame, where resolution does not show */
 } descriptor_kind;
 
 /* All zeros are the defaults. Points compare only if all four settings were the same. */
@@ -27,7 +29,7 @@ typedef struct descriptor_settings {
     size_t area;    /* the pixels that whole frames are scaled to; 0: not chosen yet, or blocks */
 } descriptor_settings;
 
-/* "auto", "texture", "color", "face" or "rich", and back. */
+/* "auto", "texture", "color", "face", "rich" or "scene", and back. */
 const char *descriptor_name(descriptor_kind kind);
 spdlrr_status descriptor_parse(const char *name, descriptor_kind *kind, spdlrr_error *error);
 /* The size d of the matrices; 0 for DESCRIPTOR_AUTO. */

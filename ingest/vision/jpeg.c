@@ -36,8 +36,10 @@ spdlrr_status decode_jpeg(const uint8_t *bytes, size_t size, size_t max_pixels, 
     int width = 0, height = 0, sampling = 0, space = 0;
     int outcome = tjDecompressHeader3(decoder, bytes, size, &width, &height, &sampling, &space);
     /* This call also fails on unusual subsampling, which decodes all the same. */
-    if (width <= 0 || height <= 0)
+    if (width <= 0 || height <= 0) {
         TRY(check_decoding(decoder, outcome, error));
+        return FAIL(error, SPDLRR_INVALID, "the JPEG is damaged: it holds no picture");
+    }
     TRY(layout_check_size(width, height, max_pixels, error));
 
     int format = space == TJCS_GRAY                         ? TJPF_GRAY
