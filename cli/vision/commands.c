@@ -1,3 +1,3 @@
-#include "cli/core/command.h"
+#include "cli/vision/commands.h"
 
-const command *const vision_commands[] = {NULL};
+const command *const vision_commands[] = {&segment_command, &demo_command, NULL};

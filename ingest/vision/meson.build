@@ -18,6 +18,7 @@ library_sources += files(
   'png.c',
   'scaler.c',
   'scenery.c',
+  'segmenter.c',
   'video.c',
 )
 simd_sources += files('moment_kernel.c', 'scale_kernel.c')
