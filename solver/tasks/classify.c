@@ -212,7 +212,7 @@ static spdlrr_status climb(search *state, size_t parameter, spdlrr_error *error)
 }
 
 static spdlrr_status search_settings(pool *threads, const examples *set, svm_settings *settings,
-                                     int *predicted, spdlrr_error *error) {
+                                     int *predicted, double *loss, spdlrr_error *error) {
     static const size_t turns[] = {WHITENING, GAMMA, COST, WHITENING, GAMMA};
     AUTO_FREE int *spare = NEW(int, 1, set->count);
     if (!spare)
@@ -224,6 +224,7 @@ static spdlrr_status search_settings(pool *threads, const examples *set, svm_set
     for (size_t turn = 0; turn < sizeof turns / sizeof *turns; turn++)
         TRY(climb(&state, turns[turn], error));
     *settings = settings_at(state.rungs);
+    *loss = state.loss;
     return SPDLRR_OK;
 }
 
@@ -252,8 +253,7 @@ static spdlrr_status validate_widely(pool *threads, const source *all, svm_setti
     AUTO_FREE int *predicted = NEW(int, 1, set->count);
     if (!predicted)
         return FAIL_MEMORY(error);
-    double loss = 0;
-    TRY(cross_validate(threads, set, settings, predicted, &loss, error));
+    TRY(cross_validate(threads, set, settings, predicted, &found->loss, error));
     return tally(set, predicted, all->classes, found, error);
 }
 
@@ -264,9 +264,11 @@ static spdlrr_status tune(pool *threads, const source *all, svm_settings *settin
     AUTO_FREE int *predicted = NEW(int, 1, set->count);
     if (!predicted)
         return FAIL_MEMORY(error);
-    TRY(search_settings(threads, set, settings, predicted, error));
+    double loss = 0;
+    TRY(search_settings(threads, set, settings, predicted, &loss, error));
     if (!found)
         return SPDLRR_OK;
+    found->loss = loss;
     if (set->count < all->labelled)
         return validate_widely(threads, all, *settings, found, error);
     return tally(set, predicted, all->classes, found, error);

@@ -17,11 +17,13 @@ typedef struct validation {
     size_t trained;    /* labelled vectors that the SVM saw: a sample, if there are very many */
     size_t tested;     /* vectors that were predicted while held out */
     double accuracy;   /* of those, from 0 to 1 */
+    double loss;       /* a smooth count of the errors, for comparing runs on the same labels */
     size_t *confusion; /* classes x classes: a row per known label, a column per prediction */
     double whitening, gamma, cost; /* as in svm.h */
 } validation;
 
 void validation_clear(validation *found);
+#define AUTO_VALIDATION __attribute__((cleanup(validation_clear)))
 
 /* Refuses labels that classify_fit cannot learn from. */
 spdlrr_status classify_check(const int *known, size_t count, size_t classes, spdlrr_error *error);

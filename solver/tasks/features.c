@@ -51,6 +51,15 @@ spdlrr_status features_map(const model *fitted, pool *threads, double **map, spd
     return SPDLRR_OK;
 }
 
+spdlrr_status features_of_codes(const model *fitted, const double *map, const double *codes,
+                                size_t count, double **features, spdlrr_error *error) {
+    *features = NEW(double, count, fitted->rank);
+    if (!*features)
+        return FAIL_MEMORY(error);
+    linalg_multiply(PRODUCT_ABt, count, fitted->rank, fitted->rank, codes, map, 0, *features);
+    return SPDLRR_OK;
+}
+
 /* From the hash of an atom's matrix to that matrix. */
 static GHashTable *index_atoms(const model *fitted) {
     size_t size = fitted->dimension * fitted->dimension;
@@ -97,16 +106,21 @@ spdlrr_status features_of_points(const model *fitted, const double *map, pool *t
                                  const double *points, size_t count, double **features,
                                  spdlrr_error *error) {
     size_t rank = fitted->rank, size = fitted->dimension * fitted->dimension;
-    AUTO_FREE double *mapped = NEW(double, count, rank);
-    AUTO_FREE double *codes = NEW(double, size_min(count, BATCH), rank);
-    if (!mapped || !codes)
+    AUTO_FREE double *codes = NEW(double, count, rank);
+    if (!codes)
         return FAIL_MEMORY(error);
     g_autoptr(GHashTable) index = count > 1 ? index_atoms(fitted) : NULL;
-    for (size_t first = 0; first < count; first += BATCH) {
-        size_t batch = size_min(BATCH, count - first);
-        TRY(code_batch(fitted, index, threads, points + first * size, batch, codes, error));
-        linalg_multiply(PRODUCT_ABt, batch, rank, rank, codes, map, 0, mapped + first * rank);
-    }
-    *features = TAKE(mapped);
-    return SPDLRR_OK;
+    for (size_t first = 0; first < count; first += BATCH)
+        TRY(code_batch(fitted, index, threads, points + first * size,
+                       size_min(BATCH, count - first), codes + first * rank, error));
+    return features_of_codes(fitted, map, codes, count, features, error);
+}
+
+double *features_representation(const model *fitted, const uint32_t *chosen, size_t count) {
+    AUTO_FREE double *a = vectors_gather(fitted->a, fitted->rank, chosen, count);
+    AUTO_FREE double *b = vectors_gather(fitted->b, fitted->rank, chosen, count);
+    double *w = a && b ? NEW(double, count, count) : NULL;
+    if (w)
+        linalg_multiply(PRODUCT_ABt, count, count, fitted->rank, a, b, 0, w);
+    return w;
 }

@@ -50,16 +50,33 @@ spdlrr_status labeller_label(const labeller *trained, pool *threads, const doubl
     return predictor_label(trained->rule, threads, features, count, labels, error);
 }
 
-/* A labeller without its rule and names, and the features of `points`. */
+static bool is_same_model(const model *a, const model *b) {
+    return a->atoms == b->atoms && a->rank == b->rank && a->lambda == b->lambda &&
+           memcmp(a->b, b->b, a->atoms * a->rank * sizeof *a->b) == 0;
+}
+
+spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const double *points,
+                                   size_t count, const model *fitted, const double *codes,
+                                   int *labels, spdlrr_error *error) {
+    if (!is_same_model(fitted, trained->fitted))
+        return labeller_label(trained, threads, points, count, labels, error);
+    AUTO_FREE double *features = NULL;
+    TRY(features_of_codes(fitted, trained->map, codes, count, &features, error));
+    return predictor_label(trained->rule, threads, features, count, labels, error);
+}
+
+/* A labeller without its rule and names, and the features of `points`. `codes` may be NULL. */
 static spdlrr_status begin(labeller_kind kind, pool *threads, const model *fitted,
-                           const double *points, size_t count, labeller **result, double **features,
-                           spdlrr_error *error) {
+                           const double *points, const double *codes, size_t count,
+                           labeller **result, double **features, spdlrr_error *error) {
     labeller *trained = *result = NEW(labeller, 1, 1);
     if (!trained)
         return FAIL_MEMORY(error);
     trained->kind = kind;
     trained->fitted = model_retain(fitted);
     TRY(features_map(fitted, threads, &trained->map, error));
+    if (codes)
+        return features_of_codes(fitted, trained->map, codes, count, features, error);
     return features_of_points(fitted, trained->map, threads, points, count, features, error);
 }
 
@@ -72,7 +89,8 @@ spdlrr_status labeller_classify(pool *threads, const model *fitted, const double
     TRY(classify_check(known, count, classes, error));
     AUTO(labeller) labeller *trained = NULL;
     AUTO_FREE double *features = NULL;
-    TRY(begin(LABELLER_CLASSIFIER, threads, fitted, points, count, &trained, &features, error));
+    TRY(begin(LABELLER_CLASSIFIER, threads, fitted, points, NULL, count, &trained, &features,
+              error));
     TRY(classify_fit(threads, features, count, fitted->rank, known, classes, seed, found,
                      &trained->rule, error));
     if (labels)
@@ -84,16 +102,6 @@ spdlrr_status labeller_classify(pool *threads, const model *fitted, const double
     return SPDLRR_OK;
 }
 
-/* W between the atoms `chosen` (count x count). */
-static double *representation_between(const model *fitted, const uint32_t *chosen, size_t count) {
-    AUTO_FREE double *a = vectors_gather(fitted->a, fitted->rank, chosen, count);
-    AUTO_FREE double *b = vectors_gather(fitted->b, fitted->rank, chosen, count);
-    double *w = a && b ? NEW(double, count, count) : NULL;
-    if (w)
-        linalg_multiply(PRODUCT_ABt, count, count, fitted->rank, a, b, 0, w);
-    return w;
-}
-
 static spdlrr_status cut_atoms(pool *threads, size_t k, uint64_t seed, labeller *trained,
                                spdlrr_error *error) {
     const model *fitted = trained->fitted;
@@ -101,7 +109,7 @@ static spdlrr_status cut_atoms(pool *threads, size_t k, uint64_t seed, labeller 
     if (k > count)
         return FAIL(error, SPDLRR_INVALID, "cannot cut %zu atoms into %zu clusters", count, k);
     AUTO_FREE uint32_t *chosen = vectors_sample(fitted->atoms, count, seed);
-    AUTO_FREE double *w = chosen ? representation_between(fitted, chosen, count) : NULL;
+    AUTO_FREE double *w = chosen ? features_representation(fitted, chosen, count) : NULL;
     AUTO_FREE double *codes = chosen ? vectors_gather(fitted->codes, rank, chosen, count) : NULL;
     AUTO_FREE double *features = NEW(double, count, rank);
     AUTO_FREE int *labels = NEW(int, 1, count);
@@ -180,7 +188,8 @@ spdlrr_status labeller_cluster(pool *threads, const model *fitted, const double 
     AUTO_FREE int *found = NEW(int, 1, count);
     if (!found)
         return FAIL_MEMORY(error);
-    TRY(begin(LABELLER_CLUSTERING, threads, fitted, points, count, &trained, &features, error));
+    TRY(begin(LABELLER_CLUSTERING, threads, fitted, points, settings->codes, count, &trained,
+              &features, error));
     if (settings->method == CLUSTER_NCUT) {
         TRY(cut_atoms(threads, settings->k, settings->seed, trained, error));
         TRY(predictor_label(trained->rule, threads, features, count, found, error));

@@ -25,6 +25,7 @@ typedef struct cluster_settings {
     cluster_method method;
     uint64_t seed;
     const labeller *previous; /* NULL, or a clustering whose numbers matching clusters keep */
+    const double *codes;      /* NULL, or the points' codes under the model, which saves time */
 } cluster_settings;
 
 /* Both train on `points` (count x d x d), atoms of `fitted` or not, and fill `labels` (count; may
@@ -51,6 +52,11 @@ const char *labeller_name(const labeller *trained, int label);
 /* A label for each of `points` (count x d x d). */
 spdlrr_status labeller_label(const labeller *trained, pool *threads, const double *points,
                              size_t count, int *labels, spdlrr_error *error);
+
+/* The same, but quicker if `fitted`, under which the points have `codes`, is the labeller's own. */
+spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const double *points,
+                                   size_t count, const model *fitted, const double *codes,
+                                   int *labels, spdlrr_error *error);
 
 /* A labeller as checksummed bytes, for free(), and back. Damaged bytes give SPDLRR_INVALID. */
 spdlrr_status labeller_encode(const labeller *trained, void **bytes, size_t *size,

@@ -18,7 +18,7 @@ typedef struct column {
     bool reached;
 } column;
 
-static size_t count_groups(const int *labels, size_t count) {
+size_t matching_groups(const int *labels, size_t count) {
     size_t groups = 0;
     for (size_t i = 0; i < count; i++)
         if (labels[i] >= 0)
@@ -71,7 +71,7 @@ static void place_row(const double *shared, size_t size, size_t row, column *col
 
 spdlrr_status matching_find(const int *labels, size_t groups, const int *other, size_t count,
                             int *partners, spdlrr_error *error) {
-    size_t size = size_max(groups, count_groups(other, count));
+    size_t size = size_max(groups, matching_groups(other, count));
     if (size > MAX_GROUPS)
         return FAIL(error, SPDLRR_INVALID, "cannot match more than %d groups", MAX_GROUPS);
     AUTO_FREE double *shared = NEW(double, size, size);
@@ -94,7 +94,7 @@ spdlrr_status matching_find(const int *labels, size_t groups, const int *other, 
 
 spdlrr_status matching_accuracy(const int *labels, const int *truth, size_t count, double *accuracy,
                                 spdlrr_error *error) {
-    size_t groups = count_groups(labels, count), compared = 0, agreeing = 0;
+    size_t groups = matching_groups(labels, count), compared = 0, agreeing = 0;
     AUTO_FREE int *partners = NEW(int, 1, groups);
     if (!partners)
         return FAIL_MEMORY(error);

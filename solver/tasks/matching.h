@@ -7,6 +7,9 @@
 
 #include "solver/base/error.h"
 
+/* One more than the highest label. */
+size_t matching_groups(const int *labels, size_t count);
+
 /* `partners` (groups) gets, for each label below `groups`, its label in `other`, or -1 if none
  * that shares a point with it is left. */
 spdlrr_status matching_find(const int *labels, size_t groups, const int *other, size_t count,

@@ -9,4 +9,8 @@
 spdlrr_status outliers_score(const model *fitted, pool *threads, const double *points,
                              const int64_t *ids, size_t count, double *scores, spdlrr_error *error);
 
+/* New `order` (count), for free(): the positions of `scores`, highest first. */
+spdlrr_status outliers_rank(const double *scores, size_t count, size_t **order,
+                            spdlrr_error *error);
+
 #endif

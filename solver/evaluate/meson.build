@@ -1,0 +1,6 @@
+library_sources += files(
+  'evaluate.c',
+  'learners.c',
+  'sparse.c',
+  'views.c',
+)
