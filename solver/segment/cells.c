@@ -17,7 +17,7 @@ enum {
 /* The atoms are one random cell from each of as many equal runs, so they cover the picture. */
 static spdlrr_status fit_model(pool *threads, const segment_settings *settings, segmentation *found,
                                spdlrr_error *error) {
-    size_t cells = found->columns * found->rows, count = size_min(settings->atoms, cells);
+    size_t cells = found->columns * found->rows, count = settings->atoms;
     AUTO(dictionary) dictionary *atoms = NULL;
     TRY(dictionary_new(threads, D, settings->memory, &atoms, error));
     TRY(dictionary_reserve(atoms, count, error));

@@ -1,7 +1,6 @@
 #include "solver/segment/pixels.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define PAPER_FLOOR 1e-5
@@ -71,6 +70,7 @@ spdlrr_status pixels_describe(const planes *picture, pixel_descriptor kind, pixe
         return FAIL_MEMORY(error);
     features->width = shown.width;
     features->height = shown.height;
+    features->grey = shown.count == 1;
     fill_luma(&shown, luma);
     for (size_t y = 0; y < shown.height; y++)
         for (size_t x = 0; x < shown.width; x++)

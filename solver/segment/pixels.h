@@ -2,6 +2,8 @@
 #ifndef SOLVER_SEGMENT_PIXELS_H
 #define SOLVER_SEGMENT_PIXELS_H
 
+#include <stdbool.h>
+
 #include "solver/base/error.h"
 #include "solver/base/memory.h"
 
@@ -25,6 +27,7 @@ typedef struct planes {
 
 typedef struct pixel_features {
     size_t width, height;
+    bool grey;
     double floors[PIXEL_FEATURES]; /* to add to the diagonal of any matrix of these features */
     float values[];                /* PIXEL_FEATURES x height x width */
 } pixel_features;

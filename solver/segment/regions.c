@@ -12,7 +12,8 @@ enum {
 };
 
 /* Merges this cheap are found within a single texture. */
-#define NOISE_COST 0.1
+#define NOISE_COST 0.27
+#define LEAST_RISE 0.5
 
 /* About `count` tiles that are near to square. */
 static void plan_tiles(size_t columns, size_t rows, size_t count, size_t *across, size_t *down) {
@@ -38,16 +39,18 @@ static spdlrr_status grow(pool *threads, partition *regions, size_t across, size
     }
 }
 
-/* The count at which the next merge is dearest, against the dearest of the few before it. */
+/* The count at which the next merge is dearest, against the dearest of the few before it. The
+ * rise is weighted by the count, since the last few merges differ widely in any picture. */
 static size_t choose_count(const double *costs, size_t tiles) {
     size_t best = 1;
-    double steepest = 1;
+    double steepest = LEAST_RISE;
     for (size_t count = 2; count <= size_min(MOST_CHOSEN, tiles); count++) {
         double before = NOISE_COST;
         for (size_t earlier = count + 1; earlier <= size_min(count + 3, tiles); earlier++)
             before = fmax(before, costs[earlier]);
-        if (costs[count] / before > steepest)
-            steepest = costs[count] / before, best = count;
+        double rise = (costs[count] / before - 1) * sqrt(count);
+        if (rise > steepest)
+            steepest = rise, best = count;
     }
     return best;
 }

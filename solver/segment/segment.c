@@ -9,6 +9,10 @@ enum {
     DEFAULT_ATOMS = 96,
 };
 
+/* Grey textures can differ only in faint directions, which a lambda that follows the strongest
+ * would drop. This one keeps those along which the atoms spread by more than about 0.025. */
+#define GREY_LAMBDA_PER_ATOM 6e-4
+
 segment_settings segment_defaults(void) {
     return (segment_settings){.atoms = DEFAULT_ATOMS, .solve = solve_defaults()};
 }
@@ -89,7 +93,11 @@ spdlrr_status segment_planes(pool *threads, const planes *picture, const segment
     if (!found->labels || !found->points)
         return FAIL_MEMORY(error);
     TRY(windows_describe(features, grid, found->points, error));
-    TRY(label_pixels(threads, features, grid, settings, found, error));
+    segment_settings chosen = *settings;
+    chosen.atoms = size_min(chosen.atoms, grid.rows * grid.columns);
+    if (chosen.solve.lambda == 0 && chosen.descriptor == PIXELS_RICH && features->grey)
+        chosen.solve.lambda = GREY_LAMBDA_PER_ATOM * chosen.atoms;
+    TRY(label_pixels(threads, features, grid, &chosen, found, error));
     *result = TAKE(found);
     return SPDLRR_OK;
 }
