@@ -28,9 +28,9 @@ const option input_options[] = {
 };
 
 const option descriptor_options[] = {
-    {"descriptor", OPTION_CHOICE, "auto|texture|color|face|rich",
-     .help = "what describes a picture: the paper's 5x5, 9x9 or 18x18, or a richer one (default: "
-             "by the pixel format)"},
+    {"descriptor", OPTION_CHOICE, "auto|texture|color|face|rich|scene",
+     .help = "what describes a picture: the paper's 5x5, 9x9 or 18x18, rich for grey "
+             "textures, or scene for whole frames (default: by the format and size)"},
     {"block", OPTION_COUNT, "N", .help = "a point per N x N block (default: one per frame)",
      .least = DESCRIPTOR_MIN_BLOCK, .most = FRAME_MAX_SIDE},
     {"uncentred", OPTION_FLAG, .help = "the paper's second moments in place of covariances"},

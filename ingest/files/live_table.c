@@ -42,13 +42,15 @@ static size_t line_offset(const GString *text, size_t line) {
     return at - text->str;
 }
 
-/* Reads until `lines` lines are whole or the stream ends. Returns the whole lines' length. */
+/* Reads until `lines` lines are whole or the stream ends. `length` gets that of the whole lines,
+ * which then all end alike, so that they are counted here as the table counts them. */
 static spdlrr_status await_lines(live_table *stream, size_t lines, size_t *length,
                                  spdlrr_error *error) {
     GString *text = stream->text;
     for (size_t seen = 0, at = 0;;) {
         for (; at < text->len; at++) {
-            if (text->str[at] == '\n') {
+            if (text->str[at] == '\n' || text->str[at] == '\r') {
+                text->str[at] = '\n';
                 seen++;
                 *length = at + 1;
             }
