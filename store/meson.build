@@ -1,0 +1,14 @@
+library_sources += files(
+  'append.c',
+  'claim.c',
+  'codes.c',
+  'database.c',
+  'forget.c',
+  'grams.c',
+  'logs.c',
+  'models.c',
+  'points.c',
+  'settings.c',
+  'store.c',
+)
+library_sources += embed.process('schema.sql')

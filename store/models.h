@@ -36,6 +36,35 @@ spdlrr_status store_codes(store *self, const model *fitted, int64_t epoch, pool 
                           const int64_t *ids, size_t count, double *codes, double *costs,
                           spdlrr_error *error);
 
+/* Makes `fitted` the current model. `records` are the solves since the last call, its own last. */
+spdlrr_status store_save_model(store *self, const model *fitted, const epoch_record *records,
+                               size_t count, spdlrr_error *error);
+
+/* The limit is on disk before any epoch up to it is shown, so a crash cannot bring one back. */
+spdlrr_status store_epoch_limit(store *self, int64_t *limit, spdlrr_error *error);
+spdlrr_status store_set_epoch_limit(store *self, int64_t limit, spdlrr_error *error);
+
+/* Codes of one epoch. */
+typedef struct code_set {
+    int64_t epoch;
+    size_t count, rank;
+    const int64_t *ids;
+    const double *codes;  /* count x rank */
+    const double *scores; /* count, or NULL */
+} code_set;
+
+/* Keeps the codes of those points that still exist, and raises store_counts.coded to `coded`. */
+spdlrr_status store_save_codes(store *self, const code_set *sets, size_t count, int64_t coded,
+                               spdlrr_error *error);
+
+/* What store_codes computes, for points (count x d x d) that are at hand. `costs` may be NULL. */
+spdlrr_status codes_compute(const model *fitted, pool *threads, const int64_t *ids,
+                            const double *points, size_t count, double *codes, double *costs,
+                            spdlrr_error *error);
+
+/* How many points to read and code at a time. */
+size_t codes_batch_size(size_t dimension);
+
 /* The bytes (for free()) kept under `name`, or NULL. */
 spdlrr_status store_blob(store *self, const char *name, void **bytes, size_t *size,
                          spdlrr_error *error);

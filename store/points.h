@@ -39,6 +39,16 @@ spdlrr_status store_read_one(store *self, int64_t id, stored_points **result, sp
 spdlrr_status store_matrices(store *self, const int64_t *ids, size_t count, double *matrices,
                              spdlrr_error *error);
 
+/* Calls `visit` with each id from `first` to below `end`, in order. */
+spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
+                            void (*visit)(void *visitor, int64_t id), void *visitor,
+                            spdlrr_error *error);
+
+/* The ids and search keys (count x m: the packed logarithms) of the first `limit` selected points.
+ * Moves chosen->first on; the selection is used up when that reaches chosen->end. */
+spdlrr_status store_keys(store *self, selection *chosen, size_t dimension, size_t limit,
+                         int64_t *ids, float *keys, size_t *count, spdlrr_error *error);
+
 /* The thumbnail (an image file's bytes, for free()) of the frame nearest to point `id` that has
  * one and is of the same source, or NULL. `shown` (may be NULL) gets that frame's first point. */
 spdlrr_status store_thumbnail(store *self, int64_t id, void **bytes, size_t *size, int64_t *shown,

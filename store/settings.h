@@ -20,7 +20,8 @@ typedef struct store_settings {
     int64_t area; /* the pixels that whole frames are scaled to */
     /* Free to change. */
     int64_t dictionary;           /* 0: the default for the dimension */
-    char keep[SETTING_NAME_SIZE]; /* spread, recent or mixed; empty: the command's default */
+    char keep[SETTING_NAME_SIZE]; /* spread, recent or mixed; empty: default_keep */
+    char default_keep[SETTING_NAME_SIZE]; /* that of the last run or serve */
     double lambda;                /* 0: follow the data's scale */
     double tolerance;
     int64_t gram_cache, log_cache, thumbnails; /* budgets in bytes */
@@ -31,6 +32,14 @@ spdlrr_status store_get_settings(store *self, store_settings *settings, spdlrr_e
 /* Applies `changes`, an object with some of the fields above. One that contradicts the points
  * already stored is SPDLRR_INVALID, and then nothing changes. */
 spdlrr_status store_configure(store *self, const json_t *changes, spdlrr_error *error);
+
+/* Applies those of `proposal` that say how frames become points, unless that is settled already,
+ * so that the first frame decides. `settings` gets what holds. */
+spdlrr_status store_settle(store *self, const store_settings *proposal, store_settings *settings,
+                           spdlrr_error *error);
+
+/* Whether it is decided how frames become points. */
+bool settings_are_settled(const store_settings *settings);
 
 store_settings settings_defaults(void);
 json_t *settings_to_json(const store_settings *settings);

@@ -43,6 +43,10 @@ spdlrr_status store_count(store *self, store_counts *counts, spdlrr_error *error
 /* The bytes that the store's disk has left. */
 uint64_t store_free_space(const store *self);
 
+/* In bulk, new pages are written once, not to the write-ahead log and again to the file, and
+ * readers wait for each transaction. It has no effect while the file is open elsewhere. */
+void store_set_bulk(store *self, bool bulk);
+
 /* Writes a consistent copy to `path`, which must not exist. */
 spdlrr_status store_backup(store *self, const char *path, spdlrr_error *error);
 
