@@ -4,6 +4,7 @@ library_sources += files(
   'dictionary.c',
   'factor.c',
   'factored.c',
+  'keep.c',
   'krylov.c',
   'model.c',
   'model_bytes.c',
