@@ -30,7 +30,9 @@ static const recipe recipes[] = {
     {{"lspp-svm", "LSPP + SVM", false}, view_lspp, learn_svm, PENALTIES, false},
     {{"supervised-lspp-svm", "Supervised LSPP + SVM", false},
      view_supervised_lspp, learn_svm, PENALTIES, true},
-    {{"lrr-svm", "SPD LRR + SVM (classify)", false}, view_features, learn_svm, 1, false},
+    {{"lrr-svm", "SPD LRR + SVM", false}, view_codes, learn_svm, 1, false},
+    {{"lrr-residual-svm", "SPD LRR and residual + SVM (default)", false},
+     view_features, learn_svm, 1, false},
 
     {{"ncut", "Ncut on vectorised matrices", true},
      view_entries, learn_ncut_vectors, GRAPH_SIZES, false},
@@ -42,7 +44,9 @@ static const recipe recipes[] = {
     {{"tangent-mixture", "Tangent space + mixture", true}, view_tangents, learn_mixture, 1, false},
     {{"lrr-ncut", "SPD LRR + Ncut", true},
      view_representation, learn_ncut_representation, 1, false},
-    {{"lrr-mixture", "SPD LRR + mixture (cluster)", true}, view_features, learn_mixture, 1, false},
+    {{"lrr-mixture", "SPD LRR + mixture", true}, view_codes, learn_mixture, 1, false},
+    {{"lrr-residual-mixture", "SPD LRR and residual + mixture (default)", true},
+     view_features, learn_mixture, 1, false},
 };
 /* clang-format on */
 

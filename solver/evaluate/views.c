@@ -1,6 +1,6 @@
 #include "solver/evaluate/views.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "solver/base/linalg.h"
 #include "solver/evaluate/sparse.h"
@@ -116,12 +116,22 @@ spdlrr_status view_features(evaluation *set, size_t variant, view *result, spdlr
     (void)variant;
     TRY(need_model(set, error));
     if (!set->features) {
-        AUTO_FREE double *map = NULL;
-        TRY(features_map(set->fitted, set->threads, &map, error));
-        TRY(features_of_points(set->fitted, map, set->threads, set->points, set->count,
+        AUTO_FREE feature_map *map = NULL;
+        TRY(features_map(set->fitted, set->threads, FEATURES_MAX_RESIDUAL, &map, error));
+        TRY(features_of_points(set->fitted, map, set->threads, set->points, NULL, set->count,
                                &set->features, error));
+        set->feature_width = map->width;
     }
-    return view_copy(set, set->features, set->fitted->rank, result, error);
+    return view_copy(set, set->features, set->feature_width, result, error);
+}
+
+spdlrr_status view_codes(evaluation *set, size_t variant, view *result, spdlrr_error *error) {
+    TRY(view_features(set, variant, result, error));
+    result->width = set->fitted->rank;
+    for (size_t i = 0; i < set->count; i++)
+        memcpy(result->rows + i * result->width, set->features + i * set->feature_width,
+               result->width * sizeof(double));
+    return SPDLRR_OK;
 }
 
 spdlrr_status view_euclidean_codes(evaluation *set, size_t variant, view *result,

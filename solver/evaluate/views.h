@@ -24,6 +24,7 @@ struct evaluation {
     double *distances;
     model *fitted;
     double *features;
+    size_t feature_width;
     double *sparse[SPARSE_PENALTIES];
     decomposition *parts[LATENT_RLRR + 1][PENALTIES];
 };
@@ -38,8 +39,8 @@ typedef struct view {
 typedef spdlrr_status view_maker(evaluation *set, size_t variant, view *result,
                                  spdlrr_error *error);
 
-/* Vectors. */
-view_maker view_entries, view_tangents, view_features;
+/* Vectors. The codes are the features without the residual. */
+view_maker view_entries, view_tangents, view_codes, view_features;
 /* These have PENALTIES variants. */
 view_maker view_euclidean_codes, view_latlrr, view_rlrr, view_lspp, view_supervised_lspp;
 /* 2 x SPARSE_PENALTIES variants: the codes, and what they rebuild, as for LRR's features. */

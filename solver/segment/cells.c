@@ -52,9 +52,11 @@ static spdlrr_status label_by_codes(pool *threads, const segment_settings *setti
                                     segmentation *found, int *labels, spdlrr_error *error) {
     TRY(fit_model(threads, settings, found, error));
     size_t cells = found->columns * found->rows, rank = found->fitted->rank;
-    AUTO_FREE double *map = NULL, *features = NULL;
-    TRY(features_map(found->fitted, threads, &map, error));
-    TRY(features_of_points(found->fitted, map, threads, found->points, cells, &features, error));
+    AUTO_FREE feature_map *map = NULL;
+    AUTO_FREE double *features = NULL;
+    TRY(features_map(found->fitted, threads, 0, &map, error));
+    TRY(features_of_points(found->fitted, map, threads, found->points, NULL, cells, &features,
+                           error));
     if (settings->method == SEGMENT_LRR_NCUT)
         return cut_vectors(threads, settings, features, cells, rank, labels, error);
     return regions_grow(threads, features, found->columns, found->rows, rank, settings->k, labels,

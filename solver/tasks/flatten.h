@@ -4,9 +4,9 @@
 
 #include "solver/base/pool.h"
 
-/* New tangent `vectors` (count x m) at the Riemannian mean of a sample of the points, for free().
- */
+/* The Riemannian `mean` (d x d) of a sample of the points, and their tangent `vectors` (count x m)
+ * there. */
 spdlrr_status flatten_points(pool *threads, size_t d, const double *points, size_t count,
-                             double **vectors, spdlrr_error *error);
+                             double *mean, double *vectors, spdlrr_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include <glib.h>
 #include <string.h>
 
-#include "solver/base/linalg.h"
 #include "solver/tasks/cluster.h"
 #include "solver/tasks/features.h"
 #include "solver/tasks/matching.h"
@@ -44,10 +43,7 @@ const char *labeller_name(const labeller *trained, int label) {
 
 spdlrr_status labeller_label(const labeller *trained, pool *threads, const double *points,
                              size_t count, int *labels, spdlrr_error *error) {
-    AUTO_FREE double *features = NULL;
-    TRY(features_of_points(trained->fitted, trained->map, threads, points, count, &features,
-                           error));
-    return predictor_label(trained->rule, threads, features, count, labels, error);
+    return labeller_label_coded(trained, threads, points, count, NULL, NULL, labels, error);
 }
 
 static bool is_same_model(const model *a, const model *b) {
@@ -58,10 +54,10 @@ static bool is_same_model(const model *a, const model *b) {
 spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const double *points,
                                    size_t count, const model *fitted, const double *codes,
                                    int *labels, spdlrr_error *error) {
-    if (!is_same_model(fitted, trained->fitted))
-        return labeller_label(trained, threads, points, count, labels, error);
+    const double *own = codes && is_same_model(fitted, trained->fitted) ? codes : NULL;
     AUTO_FREE double *features = NULL;
-    TRY(features_of_codes(fitted, trained->map, codes, count, &features, error));
+    TRY(features_of_points(trained->fitted, trained->map, threads, points, own, count, &features,
+                           error));
     return predictor_label(trained->rule, threads, features, count, labels, error);
 }
 
@@ -74,10 +70,8 @@ static spdlrr_status begin(labeller_kind kind, pool *threads, const model *fitte
         return FAIL_MEMORY(error);
     trained->kind = kind;
     trained->fitted = model_retain(fitted);
-    TRY(features_map(fitted, threads, &trained->map, error));
-    if (codes)
-        return features_of_codes(fitted, trained->map, codes, count, features, error);
-    return features_of_points(fitted, trained->map, threads, points, count, features, error);
+    TRY(features_map(fitted, threads, FEATURES_MAX_RESIDUAL, &trained->map, error));
+    return features_of_points(fitted, trained->map, threads, points, codes, count, features, error);
 }
 
 spdlrr_status labeller_classify(pool *threads, const model *fitted, const double *points,
@@ -91,7 +85,7 @@ spdlrr_status labeller_classify(pool *threads, const model *fitted, const double
     AUTO_FREE double *features = NULL;
     TRY(begin(LABELLER_CLASSIFIER, threads, fitted, points, NULL, count, &trained, &features,
               error));
-    TRY(classify_fit(threads, features, count, fitted->rank, known, classes, seed, found,
+    TRY(classify_fit(threads, features, count, trained->map->width, known, classes, seed, found,
                      &trained->rule, error));
     if (labels)
         TRY(predictor_label(trained->rule, threads, features, count, labels, error));
@@ -105,26 +99,28 @@ spdlrr_status labeller_classify(pool *threads, const model *fitted, const double
 static spdlrr_status cut_atoms(pool *threads, size_t k, uint64_t seed, labeller *trained,
                                spdlrr_error *error) {
     const model *fitted = trained->fitted;
-    size_t count = size_min(fitted->atoms, NCUT_MAX_POINTS), rank = fitted->rank;
+    size_t count = size_min(fitted->atoms, NCUT_MAX_POINTS), width = trained->map->width;
+    size_t d = fitted->dimension;
     if (k > count)
         return FAIL(error, SPDLRR_INVALID, "cannot cut %zu atoms into %zu clusters", count, k);
     AUTO_FREE uint32_t *chosen = vectors_sample(fitted->atoms, count, seed);
     AUTO_FREE double *w = chosen ? features_representation(fitted, chosen, count) : NULL;
-    AUTO_FREE double *codes = chosen ? vectors_gather(fitted->codes, rank, chosen, count) : NULL;
-    AUTO_FREE double *features = NEW(double, count, rank);
+    AUTO_FREE double *atoms =
+        chosen ? vectors_gather(fitted->matrices, d * d, chosen, count) : NULL;
+    AUTO_FREE double *features = NULL;
     AUTO_FREE int *labels = NEW(int, 1, count);
-    if (!w || !codes || !features || !labels)
+    if (!w || !atoms || !labels)
         return FAIL_MEMORY(error);
-    linalg_multiply(PRODUCT_ABt, count, rank, rank, codes, trained->map, 0, features);
+    TRY(features_of_points(fitted, trained->map, threads, atoms, NULL, count, &features, error));
     if (k == 0) {
         AUTO(predictor) predictor *rule = NULL;
-        TRY(cluster_fit(threads, features, count, rank, 0, seed, NULL, &rule, error));
+        TRY(cluster_fit(threads, features, count, width, 0, seed, NULL, &rule, error));
         k = predictor_classes(rule);
     }
     int numbers[CLUSTER_MAX_CLUSTERS];
     TRY(ncut_representation(threads, w, count, k, seed, labels, error));
     k = matching_renumber(labels, count, k, numbers);
-    return rule_nearest(features, count, rank, labels, k, &trained->rule, error);
+    return rule_nearest(features, count, width, labels, k, &trained->rule, error);
 }
 
 /* For each cluster of `labels`, the label of `previous` that it continues, or -1. */
@@ -194,8 +190,8 @@ spdlrr_status labeller_cluster(pool *threads, const model *fitted, const double 
         TRY(cut_atoms(threads, settings->k, settings->seed, trained, error));
         TRY(predictor_label(trained->rule, threads, features, count, found, error));
     } else {
-        TRY(cluster_fit(threads, features, count, fitted->rank, settings->k, settings->seed, found,
-                        &trained->rule, error));
+        TRY(cluster_fit(threads, features, count, trained->map->width, settings->k, settings->seed,
+                        found, &trained->rule, error));
     }
     TRY(name_clusters(threads, previous, points, count, found, trained, error));
     if (labels)

@@ -6,8 +6,8 @@
 #include "solver/tasks/rule.h"
 #include "solver/tasks/trained.h"
 
-/* Version, kind, names, model, map; then the rule's kind, dims, starts and numbers. */
-#define LAYOUT "(uuaayayaduuauad)"
+/* Version, kind, names, model, width, map; then the rule's kind, dims, starts and numbers. */
+#define LAYOUT "(uuaayayuaduuauad)"
 
 enum {
     VERSION = 1,
@@ -29,9 +29,9 @@ spdlrr_status labeller_encode(const labeller *trained, void **bytes, size_t *siz
     size_t fitted_size = 0;
     TRY(model_encode(trained->fitted, &fitted, &fitted_size, error));
     g_autoptr(GVariant) native = g_variant_ref_sink(g_variant_new(
-        "(uu^aay@ay@aduu@au@ad)", VERSION, trained->kind, trained->names,
-        array_of("y", fitted, fitted_size, 1),
-        array_of("d", trained->map, rule->width * rule->width, sizeof(double)), rule->kind,
+        "(uu^aay@ayu@aduu@au@ad)", VERSION, trained->kind, trained->names,
+        array_of("y", fitted, fitted_size, 1), (guint32)rule->width,
+        array_of("d", trained->map->numbers, trained->map->size, sizeof(double)), rule->kind,
         (guint32)rule->dims, array_of("u", rule->starts, rule->classes + 1, sizeof(uint32_t)),
         array_of("d", rule->numbers, rule->size, sizeof(double))));
     g_autoptr(GVariant) value = little_endian(native);
@@ -65,11 +65,11 @@ static spdlrr_status decode_rule(uint32_t kind, uint32_t dims, GVariant *starts_
     size_t classes = g_strv_length(trained->names), start_count = 0, size = 0;
     const uint32_t *starts = g_variant_get_fixed_array(starts_array, &start_count, sizeof *starts);
     const double *numbers = g_variant_get_fixed_array(numbers_array, &size, sizeof *numbers);
-    if (kind > RULE_SVM || dims > trained->fitted->rank || classes > CLASSIFY_MAX_CLASSES ||
+    if (kind > RULE_SVM || dims > trained->map->width || classes > CLASSIFY_MAX_CLASSES ||
         start_count != classes + 1 || !starts_are_sound(starts, classes, kind))
         return fail_damaged(error);
     predictor shape = {.kind = (rule_kind)kind,
-                       .width = trained->fitted->rank,
+                       .width = trained->map->width,
                        .dims = dims,
                        .classes = classes,
                        .anchor_count = starts[classes]};
@@ -81,16 +81,21 @@ static spdlrr_status decode_rule(uint32_t kind, uint32_t dims, GVariant *starts_
     return SPDLRR_OK;
 }
 
-static spdlrr_status decode_model(GVariant *model_array, GVariant *map_array, labeller *trained,
-                                  spdlrr_error *error) {
+static spdlrr_status decode_model(GVariant *model_array, size_t width, GVariant *map_array,
+                                  labeller *trained, spdlrr_error *error) {
     size_t size = 0;
     const void *bytes = g_variant_get_fixed_array(model_array, &size, 1);
     TRY(model_decode(bytes, size, &trained->fitted, error));
     const double *map = g_variant_get_fixed_array(map_array, &size, sizeof *map);
-    if (size != trained->fitted->rank * trained->fitted->rank)
+    if (width < trained->fitted->rank || width > trained->fitted->rank + FEATURES_MAX_RESIDUAL)
         return fail_damaged(error);
-    trained->map = array_copy(map, size * sizeof *map);
-    return trained->map ? SPDLRR_OK : FAIL_MEMORY(error);
+    trained->map = features_blank_map(trained->fitted, width);
+    if (!trained->map)
+        return FAIL_MEMORY(error);
+    if (size != trained->map->size)
+        return fail_damaged(error);
+    memcpy(trained->map->numbers, map, size * sizeof *map);
+    return SPDLRR_OK;
 }
 
 spdlrr_status labeller_decode(const void *bytes, size_t size, labeller **result,
@@ -102,7 +107,7 @@ spdlrr_status labeller_decode(const void *bytes, size_t size, labeller **result,
     memcpy(&hash, (const unsigned char *)bytes + size, sizeof hash);
     if (GUINT64_FROM_LE(hash) != XXH3_64bits(bytes, size))
         return fail_damaged(error);
-    uint32_t version = 0, kind = 0, rule = 0, dims = 0;
+    uint32_t version = 0, kind = 0, width = 0, rule = 0, dims = 0;
     memcpy(&version, bytes, size_min(size, sizeof version));
     if (GUINT32_FROM_LE(version) != VERSION)
         return FAIL(error, SPDLRR_INVALID, "the labeller was saved by a newer version of spdlrr");
@@ -115,12 +120,12 @@ spdlrr_status labeller_decode(const void *bytes, size_t size, labeller **result,
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(LAYOUT), copy, FALSE));
     g_autoptr(GVariant) value = little_endian(stored);
     g_autoptr(GVariant) fitted = NULL, map = NULL, starts = NULL, numbers = NULL;
-    g_variant_get(value, "(uu^aay@ay@aduu@au@ad)", &version, &kind, &trained->names, &fitted, &map,
-                  &rule, &dims, &starts, &numbers);
+    g_variant_get(value, "(uu^aay@ayu@aduu@au@ad)", &version, &kind, &trained->names, &fitted,
+                  &width, &map, &rule, &dims, &starts, &numbers);
     if (kind > LABELLER_CLUSTERING)
         return fail_damaged(error);
     trained->kind = (labeller_kind)kind;
-    TRY(decode_model(fitted, map, trained, error));
+    TRY(decode_model(fitted, width, map, trained, error));
     TRY(decode_rule(rule, dims, starts, numbers, trained, error));
     *result = TAKE(trained);
     return SPDLRR_OK;

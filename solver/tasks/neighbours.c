@@ -216,8 +216,11 @@ static spdlrr_status rank_shortlist(void *context, size_t point, size_t worker,
 
 static spdlrr_status find_shortlist(pool *threads, size_t d, const double *points, size_t count,
                                     size_t listed, neighbours **result, spdlrr_error *error) {
-    AUTO_FREE double *tangents = NULL;
-    TRY(flatten_points(threads, d, points, count, &tangents, error));
+    AUTO_FREE double *mean = NEW(double, d, d);
+    AUTO_FREE double *tangents = NEW(double, count, spd_packed_size(d));
+    if (!mean || !tangents)
+        return FAIL_MEMORY(error);
+    TRY(flatten_points(threads, d, points, count, mean, tangents, error));
     return neighbours_of_vectors(threads, tangents, count, spd_packed_size(d), listed, result,
                                  error);
 }

@@ -52,8 +52,24 @@ spdlrr_status scatter_invert(size_t width, double *scatter, spdlrr_error *error)
     return SPDLRR_OK;
 }
 
+/* For vectors that are fewer than they are long, whose scatter would be the larger matrix. */
+static spdlrr_status find_axes_by_svd(const double *centred, size_t count, size_t width,
+                                      size_t dims, double *axes, spdlrr_error *error) {
+    AUTO_FREE double *copy = array_copy(centred, count * width * sizeof *copy);
+    AUTO_FREE double *left = NEW(double, count, count);
+    AUTO_FREE double *values = NEW(double, 1, count);
+    AUTO_FREE double *right = NEW(double, count, width);
+    if (!copy || !left || !values || !right)
+        return FAIL_MEMORY(error);
+    TRY(linalg_svd(count, width, copy, left, values, right, error));
+    memcpy(axes, right, dims * width * sizeof *axes);
+    return SPDLRR_OK;
+}
+
 spdlrr_status scatter_principal_axes(const double *centred, size_t count, size_t width, size_t dims,
                                      double *axes, spdlrr_error *error) {
+    if (dims <= count && 2 * count < width)
+        return find_axes_by_svd(centred, count, width, dims, axes, error);
     AUTO_FREE double *scatter = NEW(double, width, width);
     AUTO_FREE double *values = NEW(double, 1, width);
     if (!scatter || !values)

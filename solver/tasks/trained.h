@@ -2,12 +2,13 @@
 #ifndef SOLVER_TASKS_TRAINED_H
 #define SOLVER_TASKS_TRAINED_H
 
+#include "solver/tasks/features.h"
 #include "solver/tasks/labeller.h"
 
 struct labeller {
     labeller_kind kind;
     model *fitted;
-    double *map;     /* from codes to features (features.h) */
+    feature_map *map;
     predictor *rule; /* from features to labels */
     char **names;    /* one per class and a NULL, for g_strfreev */
 };
