@@ -32,6 +32,20 @@ spdlrr_status linalg_eigen(size_t n, double *matrix, double *values, spdlrr_erro
     return linalg_check(info, "dsyevd", error);
 }
 
+spdlrr_status linalg_eigenvalues(size_t n, double *matrix, double *values, spdlrr_error *error) {
+    int info = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', (int)n, matrix, stride(n), values);
+    return linalg_check(info, "dsyev", error);
+}
+
+spdlrr_status linalg_largest(size_t n, double *matrix, double *largest, spdlrr_error *error) {
+    AUTO_FREE double *values = NEW(double, 1, n + 1);
+    if (!values)
+        return FAIL_MEMORY(error);
+    TRY(linalg_eigenvalues(n, matrix, values + 1, error));
+    *largest = values[n];
+    return SPDLRR_OK;
+}
+
 spdlrr_status linalg_svd(size_t rows, size_t columns, double *matrix, double *left, double *values,
                          double *right, spdlrr_error *error) {
     /* Read by columns, `matrix` is its own transpose, whose factors swap places. */

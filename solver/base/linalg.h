@@ -23,6 +23,10 @@ double linalg_dot(size_t count, const double *a, const double *b);
 /* Replaces the symmetric n x n `matrix` with its eigenvectors, one per row, largest value first. */
 spdlrr_status linalg_eigen(size_t n, double *matrix, double *values, spdlrr_error *error);
 
+/* Only the eigenvalues, smallest first, or only the largest. Both destroy `matrix`. */
+spdlrr_status linalg_eigenvalues(size_t n, double *matrix, double *values, spdlrr_error *error);
+spdlrr_status linalg_largest(size_t n, double *matrix, double *largest, spdlrr_error *error);
+
 /* matrix = left diag(values) right, with k = min(rows, columns) values, largest first; `left` is
  * rows x k and `right` is k x columns. Both may be NULL together. Destroys `matrix`. */
 spdlrr_status linalg_svd(size_t rows, size_t columns, double *matrix, double *left, double *values,

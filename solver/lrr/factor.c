@@ -1,5 +1,6 @@
 #include "solver/lrr/factor.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -20,20 +21,16 @@ spdlrr_status factor_resize(factor *right, size_t n, size_t k, spdlrr_error *err
 }
 
 spdlrr_status factor_from_columns(factor *right, size_t n, size_t k, const double *columns,
-                                  spdlrr_error *error) {
-    AUTO_FREE double *axes = NEW(double, k, k);
-    if (!axes)
-        return FAIL_MEMORY(error);
+                                  double *axes, spdlrr_error *error) {
     TRY(factor_resize(right, n, k, error));
     linalg_multiply(PRODUCT_ABt, k, k, n, columns, columns, 0, axes);
     TRY(linalg_eigen(k, axes, right->weights, error));
-    size_t kept = 0;
-    for (; kept < k && right->weights[kept] > fmax(GUARD_WEIGHT / 2, 1e-11 * right->weights[0]);
-         kept++)
-        for (size_t j = 0; j < k; j++)
-            axes[kept * k + j] /= sqrt(right->weights[kept]);
-    right->k = kept;
-    linalg_multiply(PRODUCT_AB, kept, n, k, axes, columns, 0, right->basis);
+    double least = fmax(GUARD_WEIGHT / 2, 1e-10 * right->weights[0]);
+    for (right->k = 0; right->k < k && right->weights[right->k] > least;)
+        right->k++;
+    linalg_multiply(PRODUCT_AB, right->k, n, k, axes, columns, 0, right->basis);
+    for (size_t i = 0; i < right->k; i++)
+        cblas_dscal((int)n, 1 / sqrt(right->weights[i]), right->basis + i * n, 1);
     return SPDLRR_OK;
 }
 

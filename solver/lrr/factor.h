@@ -8,6 +8,8 @@
 
 /* A direction with this weight is a *guard*: not in W, but close enough to be worth watching. */
 #define GUARD_WEIGHT 1e-8
+/* Without curvature no weight passes 1. Past this one, what holds for flat data no longer does. */
+#define STIFF_WEIGHT 2
 
 typedef struct factor {
     size_t n, k;
@@ -21,9 +23,21 @@ void factor_clear(factor *right);
 /* Replaces `right` with zeroed arrays. */
 spdlrr_status factor_resize(factor *right, size_t n, size_t k, spdlrr_error *error);
 
-/* The factor of S = B B', for the k x n `columns` of B. Directions without weight are dropped. */
+static inline void factor_swap(factor *one, factor *other) {
+    factor kept = *one;
+    *one = *other;
+    *other = kept;
+}
+
+/* The factor of S = B B', for the k x n `columns` of B; directions without weight are dropped.
+ * Each row of `axes` (k x k) gets the mix of columns that gives one vector of the basis. */
 spdlrr_status factor_from_columns(factor *right, size_t n, size_t k, const double *columns,
-                                  spdlrr_error *error);
+                                  double *axes, spdlrr_error *error);
+
+/* The constant vector, then up to `most` principal components of the tangent vectors at the mean.
+ * Their weights are the variances over lambda, which exceed `least`; the constant's is infinite. */
+spdlrr_status flat_components(factor *flat, const dictionary *atoms, double lambda, double least,
+                              size_t most, spdlrr_error *error);
 
 /* Where a solve starts: from `previous` if that knew most of the atoms, or else from the optimum
  * of the same points without curvature. */

@@ -1,90 +1,201 @@
-/* The factored solver. With W = A B' and S = B B', the rows' multipliers and A have closed forms
- * (rows.h), and what is left is the convex problem
+/* The factored solver. With W = A B' and S = B B', the multipliers and A have closed forms
+ * (rows.h), so every iterate is feasible, and what is left is the convex problem
  *
- *     minimise  F(S) = sum y_i / 2 + tr S / 2  over S >= 0,   with  grad F = (I - G'G) / 2.
- */
+ *     minimise  F(S) = (sum y_i + tr S) / 2  over S >= 0,   with  grad F = (I - G'G) / 2.
+ *
+ * Each round looks at G'G through a Krylov space. If levelling promises to close the gap, it is
+ * done and the gap is certified. Otherwise comes a quick step or, once those stall, safe ones. */
 #include <math.h>
 #include <string.h>
 
 #include "solver/base/clock.h"
 #include "solver/base/linalg.h"
-#include "solver/lrr/certificate.h"
-#include "solver/lrr/factor.h"
-#include "solver/lrr/krylov.h"
+#include "solver/lrr/iterate.h"
 
-static double value_of(size_t k, const double *weights, const double *totals) {
-    double sum = totals[0];
-    for (size_t j = 0; j < k; j++)
-        sum += weights[j];
-    return sum / 2;
+enum {
+    MAX_PASSES = 1000,
+    RANDOM_VECTORS = 2,
+    MAX_KRYLOV_BLOCKS = 12,
+    /* Runs of safe steps without progress, after which rounding is taken to be the limit. */
+    MAX_STALLS = 3,
+};
+
+certificate iterate_certificate(const iterate *it) {
+    size_t k = it->right.k;
+    certificate proof = {it->totals[0] / 2, it->totals[0], it->totals[0]};
+    for (size_t i = 0; i < k; i++) {
+        proof.objective += it->right.weights[i] / 2;
+        proof.residuals -= it->right.weights[i] * it->totals[1 + i * k + i];
+    }
+    return proof;
 }
 
-/* axes, weights <- eigenpairs of diag(weights) + rate (I - M^-1/2) */
-static spdlrr_status quick_step(size_t size, const double *projected, double rate, double *axes,
-                                double *weights, spdlrr_error *error) {
-    AUTO_FREE double *vectors = array_copy(projected, size * size * sizeof *vectors);
-    AUTO_FREE double *values = NEW(double, 1, size);
-    if (!vectors || !values)
+spdlrr_status iterate_sweep(iterate *it, spdlrr_error *error) {
+    size_t k = it->right.k;
+    free(TAKE(it->turn));
+    free(it->totals);
+    it->totals = NEW(double, 1, 1 + k * k);
+    if (!it->totals)
         return FAIL_MEMORY(error);
-    TRY(linalg_eigen(size, vectors, values, error));
-    for (size_t i = 0; i < size; i++) {
-        double root = pow(fmax(values[i], 1e-6), -0.25);
-        for (size_t j = 0; j < size; j++)
-            vectors[i * size + j] *= root;
+    TRY(rows_sweep(it->all, k, it->right.basis, it->right.weights, it->totals, error));
+    it->value = iterate_certificate(it).objective;
+    if (!isfinite(it->value))
+        return FAIL(error, SPDLRR_NUMERIC,
+                    "lambda = %g is too small for these points to be solved for: raise it",
+                    it->lambda);
+    solve_info so_far = {.objective = it->lambda * it->value,
+                         .gap = fmax(it->forecast, 2 * it->settings->tolerance),
+                         .passes = rows_passes(it->all)};
+    solve_report(it->settings, it->started, it->max_passes, &so_far);
+    return SPDLRR_OK;
+}
+
+static void iterate_clear(iterate *it) {
+    rows_free(it->all);
+    factor_clear(&it->right);
+    factor_clear(&it->flat);
+    krylov_clear(&it->space);
+    free(it->totals);
+    free(it->turn);
+}
+
+static spdlrr_status start_space(iterate *it, spdlrr_error *error) {
+    return krylov_start(&it->space, it->all, it->right.n, it->right.k, it->right.basis,
+                        RANDOM_VECTORS, error);
+}
+
+/* Directions that change the gap by far less than the tolerance are left out. */
+static spdlrr_status extend_space(iterate *it, spdlrr_error *error) {
+    return krylov_extend(&it->space, it->all, fmax(it->settings->tolerance / 20, 5e-7), error);
+}
+
+/* The objective of W itself: the singular values of W are the roots of the eigenvalues of S M S. */
+static spdlrr_status exact_certificate(const iterate *it, certificate *proof, spdlrr_error *error) {
+    size_t k = it->right.k;
+    AUTO_FREE double *square = NEW(double, k + 1, k);
+    if (!square)
+        return FAIL_MEMORY(error);
+    double *values = square + k * k;
+    for (size_t i = 0; i < k; i++)
+        for (size_t j = 0; j < k; j++)
+            square[i * k + j] =
+                it->right.weights[i] * it->totals[1 + i * k + j] * it->right.weights[j];
+    TRY(linalg_eigenvalues(k, square, values, error));
+    *proof = iterate_certificate(it);
+    proof->objective = proof->residuals / 2;
+    for (size_t i = 0; i < k; i++)
+        proof->objective += sqrt(fmax(values[i], 0));
+    return SPDLRR_OK;
+}
+
+/* Grows the Krylov space until the gap is surely within the tolerance, or surely not. For the
+ * `last` word on a solve that fell short, it goes on until the two bounds are close. */
+static spdlrr_status certify(iterate *it, bool last, solve_info *info, spdlrr_error *error) {
+    certificate proof;
+    TRY(exact_certificate(it, &proof, error));
+    double tolerance = it->settings->tolerance, lower, upper;
+    for (size_t blocks = 1;; blocks++) {
+        TRY(krylov_bounds(&it->space, it->all, &lower, &upper, error));
+        lower = certificate_gap(&proof, lower);
+        upper = certificate_gap(&proof, upper);
+        bool settled = upper <= tolerance || (lower > tolerance && (!last || upper < 1.1 * lower));
+        if (settled || blocks == MAX_KRYLOV_BLOCKS || it->space.newest == it->space.size)
+            break;
+        TRY(extend_space(it, error));
     }
-    linalg_multiply(PRODUCT_AtB, size, size, size, vectors, vectors, 0, axes);
-    for (size_t i = 0; i < size; i++)
-        for (size_t j = 0; j < size; j++)
-            axes[i * size + j] = rate * ((i == j) - axes[i * size + j]) + (i == j) * weights[i];
-    return linalg_eigen(size, axes, weights, error);
+    *info = (solve_info){.objective = it->lambda * proof.objective,
+                         .gap = upper,
+                         .converged = upper <= tolerance,
+                         .passes = rows_passes(it->all)};
+    return SPDLRR_OK;
+}
+
+static spdlrr_status try_to_finish(iterate *it, solve_info *info, spdlrr_error *error) {
+    size_t passes = rows_passes(it->all);
+    TRY(level_in_span(it, (it->settings->tolerance - it->forecast) / 3, error));
+    if (rows_passes(it->all) > passes)
+        TRY(start_space(it, error));
+    TRY(certify(it, false, info, error));
+    if (!info->converged && it->space.newest == 0)
+        TRY(extend_space(it, error));
+    return SPDLRR_OK;
+}
+
+/* A step that raises F is taken back. */
+static spdlrr_status try_quick_step(iterate *it, bool *taken, spdlrr_error *error) {
+    AUTO_FACTOR factor other = {0};
+    double before = it->value;
+    TRY(quick_step(it, &other, error));
+    factor_swap(&it->right, &other);
+    TRY(iterate_sweep(it, error));
+    *taken = iterate_improved(it, before);
+    if (*taken)
+        return SPDLRR_OK;
+    factor_swap(&it->right, &other);
+    return iterate_sweep(it, error);
+}
+
+static spdlrr_status minimise(iterate *it, solve_info *info, spdlrr_error *error) {
+    double best_forecast = INFINITY, best_value = INFINITY;
+    bool quick = it->right.weights[0] <= STIFF_WEIGHT;
+    TRY(iterate_sweep(it, error));
+    for (size_t stalls = 0;;) {
+        TRY(start_space(it, error));
+        TRY(extend_space(it, error));
+        TRY(quick_forecast(it, error));
+        bool advanced =
+            it->forecast < best_forecast / 2 || (!quick && it->value < best_value * (1 - 1e-6));
+        stalls = advanced ? 0 : stalls + 1;
+        best_forecast = fmin(best_forecast, it->forecast);
+        best_value = fmin(best_value, it->value);
+        if (rows_passes(it->all) >= it->max_passes || stalls > MAX_STALLS)
+            return certify(it, true, info, error);
+        if (it->forecast < 0.7 * it->settings->tolerance) {
+            TRY(try_to_finish(it, info, error));
+            if (info->converged)
+                return SPDLRR_OK;
+        }
+        if (quick && (stalls > (it->forecast < 0.05) || it->right.weights[0] > STIFF_WEIGHT)) {
+            quick = false;
+            stalls = 0;
+        }
+        TRY(quick ? try_quick_step(it, &quick, error) : safe_steps(it, error));
+    }
+}
+
+static spdlrr_status to_model(iterate *it, solve_info info, model **result, spdlrr_error *error) {
+    size_t n = it->right.n, k = it->right.k;
+    AUTO_FREE double *solutions = NEW(double, n, k + 1);
+    AUTO_FREE double *turned = NEW(double, n + k + 1, k + 1);
+    if (!solutions || !turned)
+        return FAIL_MEMORY(error);
+    TRY(rows_gather(it->all, solutions, error));
+    if (it->turn) {
+        double *turn = turned + n * (k + 1);
+        for (size_t i = 0; i < k; i++)
+            memcpy(turn + i * (k + 1), it->turn + i * k, k * sizeof *turn);
+        turn[k * (k + 1) + k] = 1;
+        linalg_multiply(PRODUCT_ABt, n, k + 1, k + 1, solutions, turn, 0, turned);
+    }
+    return factor_to_model(&it->right, it->atoms, it->turn ? turned : solutions, it->lambda, info,
+                           result, error);
 }
 
 spdlrr_status solve_factored(dictionary *atoms, const solve_settings *settings,
                              const model *previous, model **result, spdlrr_error *error) {
-    double started = clock_seconds(), lambda = settings->lambda, rate = 0.85, before = INFINITY;
-    size_t n = dictionary_size(atoms), limit = settings->max_passes ? settings->max_passes : 60;
-    AUTO(rows) rows *all = NULL;
-    AUTO_FACTOR factor right = {0};
-    AUTO_KRYLOV krylov space = {0};
-    TRY(solve_check(atoms, settings, error));
-    TRY(rows_new(atoms, &all, error));
-    TRY(rows_set_lambda(all, &lambda, error));
-    TRY(factor_start(&right, atoms, all, lambda, previous, error));
+    __attribute__((cleanup(iterate_clear)))
+    iterate it = {.atoms = atoms,
+                  .settings = settings,
+                  .lambda = settings->lambda,
+                  .started = clock_seconds(),
+                  .max_passes = settings->max_passes ? settings->max_passes : MAX_PASSES,
+                  .forecast = 1};
     solve_info info = {0};
-    for (;;) {
-        size_t k = right.k;
-        AUTO_FREE double *totals = NEW(double, 1, 1 + k * k);
-        TRY(rows_sweep(all, k, right.basis, right.weights, totals, error));
-        double value = value_of(k, right.weights, totals), lower, upper;
-        certificate proof = {value, totals[0], totals[0]};
-        for (size_t j = 0; j < k; j++)
-            proof.residuals -= right.weights[j] * totals[1 + j * k + j];
-        TRY(krylov_start(&space, all, n, k, right.basis, 4, error));
-        TRY(krylov_extend(&space, all, 1e-6, error));
-        TRY(krylov_extend(&space, all, 1e-6, error));
-        TRY(krylov_bounds(&space, &lower, &upper, error));
-        info = (solve_info){lambda * value, certificate_gap(&proof, lower), false, rows_passes(all),
-                            clock_seconds() - started};
-        info.converged = info.gap <= settings->tolerance;
-        if (settings->progress)
-            settings->progress(settings->listener, &info);
-        if (info.converged || info.passes >= limit)
-            break;
-        rate *= value > before ? 0.6 : 1;
-        before = value;
-        size_t size = space.size, kept = 1;
-        AUTO_FREE double *axes = NEW(double, size + 1, size);
-        double *weights = axes + size * size;
-        memcpy(weights, right.weights, k * sizeof *weights);
-        TRY(quick_step(size, space.projected, rate, axes, weights, error));
-        while (kept < size && weights[kept] > 0)
-            kept++;
-        TRY(factor_resize(&right, n, kept, error));
-        for (size_t j = 0; j < kept; j++)
-            right.weights[j] = fmax(weights[j], GUARD_WEIGHT);
-        linalg_multiply(PRODUCT_AB, kept, n, size, axes, space.vectors, 0, right.basis);
-    }
-    AUTO_FREE double *solutions = NEW(double, n, right.k + 1);
-    TRY(rows_gather(all, solutions, error));
-    return factor_to_model(&right, atoms, solutions, lambda, info, result, error);
+    TRY(solve_check(atoms, settings, error));
+    TRY(rows_new(atoms, &it.all, error));
+    TRY(rows_set_lambda(it.all, &it.lambda, error));
+    TRY(factor_start(&it.right, atoms, it.all, it.lambda, previous, error));
+    TRY(minimise(&it, &info, error));
+    solve_report(settings, it.started, it.max_passes, &info);
+    return to_model(&it, info, result, error);
 }

@@ -25,6 +25,7 @@ static bool grow(double **array, size_t count) {
 static spdlrr_status absorb(krylov *space, rows *all, size_t count, spdlrr_error *error) {
     size_t n = space->n, old = space->size, size = old + count;
     space->newest = old;
+    space->blocks++;
     if (count == 0)
         return SPDLRR_OK;
     AUTO_FREE double *projected = NEW(double, size, size);
@@ -48,7 +49,7 @@ spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const d
     /* Products with G take sixteen vectors at a time, so filling the last sixteen is free. */
     random = size_min(size_groups(k + random, LANES) * LANES, n) - k;
     space->n = n;
-    space->size = 0;
+    space->size = space->blocks = 0;
     if (!grow(&space->vectors, (k + random) * n))
         return FAIL_MEMORY(error);
     memcpy(space->vectors, basis, k * n * sizeof *basis);
@@ -68,24 +69,59 @@ spdlrr_status krylov_extend(krylov *space, rows *all, double threshold, spdlrr_e
     return absorb(space, all, count, error);
 }
 
-spdlrr_status krylov_bounds(const krylov *space, double *lower, double *upper,
-                            spdlrr_error *error) {
+/* The Gram matrix E of the residuals Q M - (Q M Q') Q. */
+static spdlrr_status residual_gram(const krylov *space, double *gram, spdlrr_error *error) {
     size_t n = space->n, size = space->size;
-    AUTO_FREE double *axes = array_copy(space->projected, size * size * sizeof *axes);
-    AUTO_FREE double *values = NEW(double, 1, size);
-    AUTO_FREE double *ritz = NEW(double, 2 * size, n);
-    if (!axes || !values || !ritz)
+    AUTO_FREE double *residuals = NEW(double, size, n);
+    if (!residuals)
         return FAIL_MEMORY(error);
-    TRY(linalg_eigen(size, axes, values, error));
-    double *images = ritz + size * n;
-    linalg_multiply(PRODUCT_AB, size, n, size, axes, space->vectors, 0, ritz);
-    linalg_multiply(PRODUCT_AB, size, n, size, axes, space->images, 0, images);
-    *lower = *upper = values[0];
-    for (size_t k = 0; k < size; k++) {
-        double *residual = images + k * n;
-        for (size_t slot = 0; slot < n; slot++)
-            residual[slot] -= values[k] * ritz[k * n + slot];
-        *upper = fmax(*upper, values[k] + sqrt(linalg_dot(n, residual, residual)));
-    }
+    linalg_multiply(PRODUCT_AB, size, n, size, space->projected, space->vectors, 0, residuals);
+    for (size_t entry = 0; entry < size * n; entry++)
+        residuals[entry] -= space->images[entry];
+    linalg_multiply(PRODUCT_ABt, size, size, n, residuals, residuals, 0, gram);
     return SPDLRR_OK;
+}
+
+static spdlrr_status bound_by_residuals(const krylov *space, const double *gram, double *axes,
+                                        double *upper, spdlrr_error *error) {
+    size_t size = space->size;
+    AUTO_FREE double *mixed = NEW(double, size + 1, size);
+    if (!mixed)
+        return FAIL_MEMORY(error);
+    double *values = mixed + size * size, largest = 0;
+    memcpy(axes, space->projected, size * size * sizeof *axes);
+    TRY(linalg_eigen(size, axes, values, error));
+    linalg_multiply(PRODUCT_AB, size, size, size, axes, gram, 0, mixed);
+    for (size_t k = 0; k < size; k++)
+        largest = fmax(largest,
+                       values[k] + sqrt(fabs(linalg_dot(size, mixed + k * size, axes + k * size))));
+    *upper = fmin(*upper, largest);
+    return SPDLRR_OK;
+}
+
+spdlrr_status krylov_bounds(const krylov *space, rows *all, double *lower, double *upper,
+                            spdlrr_error *error) {
+    size_t size = space->size;
+    AUTO_FREE double *matrix = array_copy(space->projected, size * size * sizeof *matrix);
+    AUTO_FREE double *gram = NEW(double, size, size);
+    if (!matrix || !gram)
+        return FAIL_MEMORY(error);
+    TRY(linalg_largest(size, matrix, lower, error));
+    *upper = *lower;
+    if (size == space->n)
+        return SPDLRR_OK;
+    TRY(residual_gram(space, gram, error));
+    TRY(rows_trace(all, upper, error));
+
+    /* Outside the space no eigenvalue of M exceeds its trace there. So by the Schur complement,
+     * M's largest is at most that of Q M Q' + E / (lower - outside). */
+    double outside = *upper * (1 + 1e-5);
+    for (size_t k = 0; k < size; k++)
+        outside -= space->projected[k * size + k];
+    if (outside < *lower) {
+        for (size_t entry = 0; entry < size * size; entry++)
+            matrix[entry] = space->projected[entry] + gram[entry] / (*lower - outside);
+        TRY(linalg_largest(size, matrix, upper, error));
+    }
+    return space->blocks < 3 ? SPDLRR_OK : bound_by_residuals(space, gram, matrix, upper, error);
 }

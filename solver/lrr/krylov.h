@@ -6,7 +6,7 @@
 #include "solver/lrr/rows.h"
 
 typedef struct krylov {
-    size_t n, size;
+    size_t n, size, blocks;
     size_t newest;     /* where the last block starts */
     double *vectors;   /* Q: size x n, orthonormal */
     double *images;    /* Q M: size x n */
@@ -26,8 +26,10 @@ spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const d
  * If there are none, `newest` becomes `size`. */
 spdlrr_status krylov_extend(krylov *space, rows *all, double threshold, spdlrr_error *error);
 
-/* The largest Ritz value, which M's largest eigenvalue is not below, and the largest sum of a Ritz
- * value and its residual's norm, which is taken as the bound from above. */
-spdlrr_status krylov_bounds(const krylov *space, double *lower, double *upper, spdlrr_error *error);
+/* Bounds on M's largest eigenvalue. The lower one is the largest Ritz value. For the upper one,
+ * the trace of M outside the space gives a proof where it is small enough. Elsewhere it is the
+ * largest sum of a Ritz value and its residual's norm, from the third block on. */
+spdlrr_status krylov_bounds(const krylov *space, rows *all, double *lower, double *upper,
+                            spdlrr_error *error);
 
 #endif

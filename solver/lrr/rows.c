@@ -17,6 +17,7 @@ typedef enum operation {
     SWEEP,
     SOLVE,
     UPDATE_DUAL,
+    TRACE,
     APPLY,
     GATHER,
     ATOMS,
@@ -24,8 +25,8 @@ typedef enum operation {
 } operation;
 
 static share_step *const steps[ATOMS] = {share_spread, share_set_lambda,  share_sweep,
-                                         share_solve,  share_update_dual, share_apply,
-                                         share_gather};
+                                         share_solve,  share_update_dual, share_trace,
+                                         share_apply,  share_gather};
 
 /* The sizes count doubles. For ATOMS, k is the dimension and `out` the room to reserve. */
 typedef struct request {
@@ -134,6 +135,10 @@ spdlrr_status rows_solve(rows *all, const double *precision, double *totals, spd
 spdlrr_status rows_update_dual(rows *all, spdlrr_error *error) {
     all->passes++;
     return ask(all, (request){.what = UPDATE_DUAL}, NULL, NULL, error);
+}
+
+spdlrr_status rows_trace(rows *all, double *trace, spdlrr_error *error) {
+    return ask(all, (request){TRACE, .out = 1}, NULL, trace, error);
 }
 
 spdlrr_status rows_apply(rows *all, size_t count, const double *vectors, double *images,

@@ -38,6 +38,9 @@ spdlrr_status rows_solve(rows *all, const double *precision, double *totals, spd
 /* One pass that brings G up to the latest solutions. */
 spdlrr_status rows_update_dual(rows *all, spdlrr_error *error);
 
+/* The trace of G'G. */
+spdlrr_status rows_trace(rows *all, double *trace, spdlrr_error *error);
+
 /* images = vectors G'G, both count x n. */
 spdlrr_status rows_apply(rows *all, size_t count, const double *vectors, double *images,
                          spdlrr_error *error);

@@ -240,6 +240,17 @@ spdlrr_status share_update_dual(share *part, size_t k, const double *in, double 
     return pool_run(part->atoms->threads, part->owned, update_group, part, error);
 }
 
+spdlrr_status share_trace(share *part, size_t k, const double *in, double *out,
+                          spdlrr_error *error) {
+    (void)k, (void)in, (void)error;
+    *out = 0;
+    for (size_t item = 0; item < part->owned; item++) {
+        const float *dual = part->dual + item * part->groups * TILE_ENTRY;
+        *out += cblas_dsdot((int)(part->n * LANES), dual, 1, dual, 1);
+    }
+    return SPDLRR_OK;
+}
+
 spdlrr_status share_gather(share *part, size_t k, const double *in, double *out,
                            spdlrr_error *error) {
     (void)in, (void)error;

@@ -19,6 +19,7 @@ share_step share_set_lambda;  /* lambda -> nothing */
 share_step share_sweep;       /* basis (k x n), weights (k), a flag per group -> totals */
 share_step share_solve;       /* precision (k x k) -> totals */
 share_step share_update_dual; /* nothing -> nothing */
+share_step share_trace;       /* nothing -> the trace of G'G */
 share_step share_apply;       /* vectors (k x n) -> images (k x n) */
 share_step share_gather;      /* nothing -> solutions (n x (k + 1)) */
 

@@ -20,7 +20,8 @@ typedef struct solve_settings {
     double lambda;     /* 0: follow the data's scale */
     double tolerance;  /* on the relative duality gap */
     size_t max_passes; /* 0: the method's own limit */
-    /* If set, called on the solving thread whenever the gap has been measured. */
+    /* If set, called on the solving thread now and then. Until the last call, the gap is a guess.
+     */
     void (*progress)(void *listener, const solve_info *so_far);
     void *listener;
 } solve_settings;

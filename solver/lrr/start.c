@@ -29,8 +29,8 @@ static spdlrr_status centred_tangents(const dictionary *atoms, double *vectors,
     return SPDLRR_OK;
 }
 
-static spdlrr_status start_cold(factor *right, const dictionary *atoms, double lambda,
-                                spdlrr_error *error) {
+spdlrr_status flat_components(factor *flat, const dictionary *atoms, double lambda, double least,
+                              size_t most, spdlrr_error *error) {
     size_t n = atoms->size, m = atoms->m, side = size_min(n, m);
     AUTO_FREE double *vectors = NEW(double, n, m);
     AUTO_FREE double *axes = NEW(double, side + 1, side);
@@ -43,21 +43,30 @@ static spdlrr_status start_cold(factor *right, const dictionary *atoms, double l
     TRY(linalg_eigen(side, axes, squares, error));
 
     size_t count = 0;
-    while (count < size_min(side, n - 1) && squares[count] > fmax(lambda, 1e-10 * squares[0]))
+    most = size_min(most, size_min(side, n - 1));
+    while (count < most && squares[count] > fmax(least * lambda, 1e-9 * squares[0]))
         count++;
-    TRY(factor_resize(right, n, 1 + count, error));
-    right->weights[0] = 1;
+    TRY(factor_resize(flat, n, 1 + count, error));
+    flat->weights[0] = INFINITY;
     for (size_t slot = 0; slot < n; slot++)
-        right->basis[slot] = 1 / sqrt((double)n);
+        flat->basis[slot] = 1 / sqrt((double)n);
     for (size_t k = 0; k < count; k++) {
-        right->weights[1 + k] = fmax(1 - lambda / squares[k], GUARD_WEIGHT);
+        flat->weights[1 + k] = squares[k] / lambda;
         for (size_t entry = 0; m < n && entry < m; entry++)
             axes[k * m + entry] /= sqrt(squares[k]);
     }
     if (m < n)
-        linalg_multiply(PRODUCT_ABt, count, n, m, axes, vectors, 0, right->basis + n);
+        linalg_multiply(PRODUCT_ABt, count, n, m, axes, vectors, 0, flat->basis + n);
     else
-        memcpy(right->basis + n, axes, count * n * sizeof *axes);
+        memcpy(flat->basis + n, axes, count * n * sizeof *axes);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status start_cold(factor *right, const dictionary *atoms, double lambda,
+                                spdlrr_error *error) {
+    TRY(flat_components(right, atoms, lambda, 0.85, atoms->size, error));
+    for (size_t k = 0; k < right->k; k++)
+        right->weights[k] = fmax(1 - 1 / right->weights[k], GUARD_WEIGHT);
     return SPDLRR_OK;
 }
 
@@ -67,7 +76,7 @@ static spdlrr_status code_new_atoms(factor *right, rows *all, const double *fres
                                     spdlrr_error *error) {
     size_t n = right->n, k = right->k;
     AUTO_FREE double *solutions = NEW(double, n, k + 1);
-    AUTO_FREE double *columns = NEW(double, k, n);
+    AUTO_FREE double *columns = NEW(double, k, n + k);
     if (!solutions || !columns)
         return FAIL_MEMORY(error);
     TRY(rows_sweep_some(all, k, right->basis, right->weights, fresh, error));
@@ -75,18 +84,18 @@ static spdlrr_status code_new_atoms(factor *right, rows *all, const double *fres
     for (size_t j = 0; j < k; j++) {
         double length = sqrt(right->weights[j]);
         for (size_t slot = 0; slot < n; slot++)
-            columns[j * n + slot] = fresh[slot] != 0 && right->weights[j] < 2
+            columns[j * n + slot] = fresh[slot] != 0 && right->weights[j] < STIFF_WEIGHT
                                         ? solutions[slot * (k + 1) + j] / length
                                         : right->basis[j * n + slot] * length;
     }
-    return factor_from_columns(right, n, k, columns, error);
+    return factor_from_columns(right, n, k, columns, columns + k * n, error);
 }
 
 /* Leaves `right` empty if `previous` says too little about these atoms. */
 static spdlrr_status start_warm(factor *right, const dictionary *atoms, rows *all,
                                 const model *previous, spdlrr_error *error) {
     size_t n = atoms->size, rank = previous->rank, stayed = 0;
-    AUTO_FREE double *columns = NEW(double, rank, n);
+    AUTO_FREE double *columns = NEW(double, rank, n + rank);
     AUTO_FREE double *fresh = NEW(double, 1, n);
     if (!columns || !fresh)
         return FAIL_MEMORY(error);
@@ -99,7 +108,7 @@ static spdlrr_status start_warm(factor *right, const dictionary *atoms, rows *al
     }
     if (4 * stayed < 3 * size_max(n, previous->atoms))
         return SPDLRR_OK;
-    TRY(factor_from_columns(right, n, rank, columns, error));
+    TRY(factor_from_columns(right, n, rank, columns, columns + rank * n, error));
     return stayed < n && right->k > 0 ? code_new_atoms(right, all, fresh, error) : SPDLRR_OK;
 }
 

@@ -61,9 +61,9 @@ static spdlrr_status multiply_row(void *job, size_t i, size_t worker, spdlrr_err
     return SPDLRR_OK;
 }
 
-/* Row i of `products` becomes row i of `operand` times Q_i. */
-static spdlrr_status multiply(iteration *it, const double *operand, spdlrr_error *error) {
-    it->operand = operand;
+/* Row i of `products` becomes row i of `matrix` times Q_i. */
+static spdlrr_status multiply(iteration *it, const double *matrix, spdlrr_error *error) {
+    it->operand = matrix;
     it->passes++;
     return pool_run(it->threads, it->n, multiply_row, it, error);
 }
