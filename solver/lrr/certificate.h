@@ -9,6 +9,9 @@
 
 #include "solver/lrr/solve.h"
 
+/* The logarithms are stored in single precision, so the problem that is solved lies this close to
+ * the true one. Every gap includes it. */
+#define GAP_ROUNDING 1e-7
 /* Stands for "no useful bound", and stays a number in JSON and SQL. */
 #define MAX_GAP 1e30
 

@@ -37,7 +37,7 @@ spdlrr_status iterate_sweep(iterate *it, spdlrr_error *error) {
     it->totals = NEW(double, 1, 1 + k * k);
     if (!it->totals)
         return FAIL_MEMORY(error);
-    TRY(rows_sweep(it->all, k, it->right.basis, it->right.weights, it->totals, error));
+    TRY(rows_sweep(it->all, k, it->right.basis, it->totals + 1, it->right.weights, it->totals, error));
     it->value = iterate_certificate(it).objective;
     if (!isfinite(it->value))
         return FAIL(error, SPDLRR_NUMERIC,
@@ -110,12 +110,12 @@ static spdlrr_status certify(iterate *it, bool last, solve_info *info, spdlrr_er
     return SPDLRR_OK;
 }
 
-static spdlrr_status try_to_finish(iterate *it, solve_info *info, spdlrr_error *error) {
+static spdlrr_status try_to_finish(iterate *it, bool last, solve_info *info, spdlrr_error *error) {
     size_t passes = rows_passes(it->all);
-    TRY(level_in_span(it, (it->settings->tolerance - it->forecast) / 3, error));
+    TRY(level_in_span(it, fmax((it->settings->tolerance - it->forecast) / 3, 1.2 * GAP_ROUNDING), error));
     if (rows_passes(it->all) > passes)
         TRY(start_space(it, error));
-    TRY(certify(it, false, info, error));
+    TRY(certify(it, last, info, error));
     if (!info->converged && it->space.newest == 0)
         TRY(extend_space(it, error));
     return SPDLRR_OK;
@@ -148,11 +148,11 @@ static spdlrr_status minimise(iterate *it, solve_info *info, spdlrr_error *error
         stalls = advanced ? 0 : stalls + 1;
         best_forecast = fmin(best_forecast, it->forecast);
         best_value = fmin(best_value, it->value);
-        if (rows_passes(it->all) >= it->max_passes || stalls > MAX_STALLS)
+        if (rows_passes(it->all) >= it->max_passes)
             return certify(it, true, info, error);
-        if (it->forecast < 0.7 * it->settings->tolerance) {
-            TRY(try_to_finish(it, info, error));
-            if (info->converged)
+        if (it->forecast < 0.7 * it->settings->tolerance || stalls > MAX_STALLS) {
+            TRY(try_to_finish(it, stalls > MAX_STALLS, info, error));
+            if (info->converged || stalls > MAX_STALLS)
                 return SPDLRR_OK;
         }
         if (quick && (stalls > (it->forecast < 0.05) || it->right.weights[0] > STIFF_WEIGHT)) {

@@ -44,7 +44,7 @@ static spdlrr_status absorb(krylov *space, rows *all, size_t count, spdlrr_error
     return SPDLRR_OK;
 }
 
-spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis,
+spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis, const double *inside,
                            size_t random, spdlrr_error *error) {
     /* Products with G take sixteen vectors at a time, so filling the last sixteen is free. */
     random = size_min(size_groups(k + random, LANES) * LANES, n) - k;
@@ -56,7 +56,18 @@ spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const d
     for (size_t entry = k * n; entry < (k + random) * n; entry++)
         space->vectors[entry] = random_uniform(&space->seed) - 0.5;
     TRY(linalg_orthonormalise(n, k, &random, space->vectors, 1e-6, error));
-    return absorb(space, all, k + random, error);
+    TRY(absorb(space, all, k + random, error));
+    AUTO_FREE double *rounding = NEW(double, k, k);
+    if (!rounding)
+        return FAIL_MEMORY(error);
+    linalg_multiply(PRODUCT_ABt, k, k, n, space->images, basis, 0, rounding);
+    for (size_t i = 0; i < k; i++)
+        for (size_t j = 0; j < k; j++) {
+            rounding[i * k + j] = inside[i * k + j] - rounding[i * k + j];
+            space->projected[i * space->size + j] = inside[i * k + j];
+        }
+    linalg_multiply(PRODUCT_AB, k, n, k, rounding, basis, 1, space->images);
+    return SPDLRR_OK;
 }
 
 spdlrr_status krylov_extend(krylov *space, rows *all, double threshold, spdlrr_error *error) {

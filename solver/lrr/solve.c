@@ -5,10 +5,6 @@
 
 #include "solver/base/clock.h"
 
-/* The logarithms are stored in single precision, so the problem that is solved lies this close to
- * the true one. */
-static const double ROUNDING = 1e-7;
-
 solve_settings solve_defaults(void) {
     return (solve_settings){.tolerance = 1e-4};
 }
@@ -31,7 +27,7 @@ double certificate_gap(const certificate *proof, double sigma_squared) {
     double t = fmin(1 / sqrt(sigma_squared), proof->multipliers / fmax(proof->residuals, 1e-300));
     double lower = t * proof->multipliers - t * t * proof->residuals / 2;
     double gap = (proof->objective - lower) / lower;
-    return t > 0 && lower > 0 && gap < MAX_GAP ? fmax(gap, 0) + ROUNDING : MAX_GAP;
+    return t > 0 && lower > 0 && gap < MAX_GAP ? fmax(gap, 0) + GAP_ROUNDING : MAX_GAP;
 }
 
 bool solve_report(const solve_settings *settings, double started, size_t max_passes,
