@@ -11,6 +11,7 @@ enum {
     STRIP_ROWS = 64,
     STRIP_PIXELS = 16384, /* of one region */
     FACE_HALF = 9,
+    SHIFT_SAMPLES = 8,
 };
 
 /* The variance of a quarter of a grey level, which a flat region has in every direction. */
@@ -84,15 +85,15 @@ static void fill_strip(describer *job, size_t top, size_t rows) {
     job->strip_used = rows;
 }
 
-/* Colours are summed about the mean of the region's first row, to keep their squares small. */
+/* Colours are summed about a mean along the region's first row, to keep their squares small. */
 static void start_region(const describer *job, size_t column, moments *region) {
     *region = (moments){0};
     for (size_t k = 0; k < job->planes; k++) {
         const float *row = strip_row(job, k, 1) + column * job->region_width;
         float sum = 0;
-        for (size_t x = 0; x < job->region_width; x++)
-            sum += row[x];
-        region->shifts[k] = sum / job->region_width;
+        for (size_t sample = 0; sample < SHIFT_SAMPLES; sample++)
+            sum += row[sample * job->region_width / SHIFT_SAMPLES];
+        region->shifts[k] = sum / SHIFT_SAMPLES;
     }
 }
 

@@ -138,7 +138,10 @@ SIMD_INLINE float sum_lanes(vfloat x) {
 SIMD_INLINE void accumulate_kind(descriptor_kind kind, patch region, double *sums) {
     size_t count = feature_count(kind), used = 0;
     tile features;
-    vfloat products[MAX_PRODUCTS] = {0}, lanes = {0};
+    vfloat products[MAX_PRODUCTS], lanes = {0};
+    UNROLL for (size_t k = 0; k < count * (count + 1) / 2; k++) {
+        products[k] = (vfloat){0};
+    }
     for (int lane = 0; lane < FLOAT_LANES; lane++)
         lanes[lane] = lane;
     for (size_t row = 0; row < region.height; row++) {

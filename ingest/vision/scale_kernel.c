@@ -33,21 +33,58 @@ SIMD_INLINE void load_samples(const uint8_t *restrict at, sample_type type, ptrd
         row[x] = read_sample(at + (ptrdiff_t)x * step, type);
 }
 
+SIMD_INLINE void add_samples(const uint8_t *restrict at, sample_type type, ptrdiff_t step,
+                             size_t width, float *restrict row) {
+    for (size_t x = 0; x < width; x++)
+        row[x] += read_sample(at + (ptrdiff_t)x * step, type);
+}
+
+/* Rows of bytes are added as they lie, other channels and all, in 16 bits. */
+SIMD_INLINE void load_bytes(const uint8_t *at, size_t step, ptrdiff_t stride, size_t count,
+                            size_t width, float *row) {
+    enum {
+        CHUNK = 1024,
+    };
+    if (count == 1) {
+        load_samples(at, SAMPLE_UINT8, step, width, row);
+        return;
+    }
+    for (size_t x = 0; x < width; x += CHUNK) {
+        size_t samples = size_min(CHUNK, width - x), length = (samples - 1) * step + 1;
+        uint16_t sums[4 * CHUNK];
+        const uint8_t *line = at + x * step;
+        for (size_t k = 0; k < length; k++)
+            sums[k] = line[k] + (line + stride)[k];
+        for (size_t y = 2; y < count; y++)
+            for (size_t k = 0; k < length; k++)
+                sums[k] += (line + (ptrdiff_t)y * stride)[k];
+        load_samples((const uint8_t *)sums, SAMPLE_UINT16, 2 * step, samples, row + x);
+    }
+}
+
 /* The compiler vectorises the common layouts once it knows their step. */
-static void load(const channel *from, sample_type type, size_t y, float *row) {
+static void load(const channel *from, sample_type type, size_t y, size_t count, float *row) {
     const uint8_t *at = from->data + (ptrdiff_t)y * from->stride;
-    if (type == SAMPLE_UINT8 && from->step == 1)
-        load_samples(at, SAMPLE_UINT8, 1, from->width, row);
-    else if (type == SAMPLE_UINT8 && from->step == 2)
-        load_samples(at, SAMPLE_UINT8, 2, from->width, row);
-    else if (type == SAMPLE_UINT8 && from->step == 3)
-        load_samples(at, SAMPLE_UINT8, 3, from->width, row);
-    else if (type == SAMPLE_UINT8 && from->step == 4)
-        load_samples(at, SAMPLE_UINT8, 4, from->width, row);
-    else if (type == SAMPLE_UINT16 && from->step == 2)
-        load_samples(at, SAMPLE_UINT16, 2, from->width, row);
-    else
-        load_samples(at, type, from->step, from->width, row);
+    size_t width = from->width;
+    ptrdiff_t byte_step = type == SAMPLE_UINT8 && count <= UINT16_MAX / UINT8_MAX ? from->step : 0;
+    if (byte_step == 1)
+        load_bytes(at, 1, from->stride, count, width, row);
+    else if (byte_step == 2)
+        load_bytes(at, 2, from->stride, count, width, row);
+    else if (byte_step == 3)
+        load_bytes(at, 3, from->stride, count, width, row);
+    else if (byte_step == 4)
+        load_bytes(at, 4, from->stride, count, width, row);
+    if (byte_step >= 1 && byte_step <= 4)
+        return;
+    memset(row, 0, width * sizeof(float));
+    for (ptrdiff_t k = 0; k < (ptrdiff_t)count; k++)
+        if (type == SAMPLE_UINT16 && from->step == 2)
+            add_samples(at + k * from->stride, SAMPLE_UINT16, 2, width, row);
+        else if (type == SAMPLE_UINT8)
+            add_samples(at + k * from->stride, SAMPLE_UINT8, from->step, width, row);
+        else
+            add_samples(at + k * from->stride, type, from->step, width, row);
 }
 
 static void blend(const float *const *rows, const float *weights, size_t count, size_t width,

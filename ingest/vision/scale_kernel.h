@@ -10,9 +10,6 @@ enum {
     ROW_MARGIN = 64,
 };
 
-/* Up to this many inputs per output, the inputs of a vector of outputs lie within two vectors. */
-#define SCALE_MAX_RATIO 2.06
-
 /* The floats from one row to the next, margins included. */
 static inline size_t row_pitch(size_t width) {
     return (size_groups(width, ROW_MARGIN) + 2) * ROW_MARGIN;
@@ -26,7 +23,8 @@ static inline void row_extend(float *row, size_t width, size_t count) {
     }
 }
 
-/* output[x] = sum over t < taps of weights[t pitch + x] input[starts[x] + t] */
+/* output[x] = sum over t < taps of weights[t pitch + x] input[starts[x] + t]. Along a row there
+ * must be under two inputs per output, so that a vector of outputs reads from two of inputs. */
 typedef struct filter {
     size_t taps, pitch;
     int32_t *starts;
@@ -34,8 +32,8 @@ typedef struct filter {
 } filter;
 
 typedef struct scale_kernel {
-    /* Row y of a channel, as floats. */
-    void (*load)(const channel *from, sample_type type, size_t y, float *row);
+    /* The sum of `count` rows of a channel from row y on, as floats. */
+    void (*load)(const channel *from, sample_type type, size_t y, size_t count, float *row);
     /* The weighted sum of `count` rows. */
     void (*blend)(const float *const *rows, const float *weights, size_t count, size_t width,
                   float *row);

@@ -12,10 +12,10 @@ typedef struct plan {
     size_t from_width, from_height, width, height;
     bool cubic;
     filter down, across;
-    size_t halvings;
-    float *rows; /* down.taps loaded rows, then the blended row, then the finished one */
+    size_t group, halvings; /* rows are first averaged in groups, and columns in pairs */
+    float *rows;            /* down.taps loaded rows, then the blended row, then the finished one */
     size_t pitch;
-    size_t *loaded; /* the input row that each of the loaded rows holds */
+    size_t *loaded; /* the group that each of the loaded rows holds */
     const float **tap_rows;
     float *tap_weights;
 } plan;
@@ -73,12 +73,14 @@ static void plan_clear(plan *way) {
 
 static bool plan_build(plan *way) {
     double ratio = (double)way->from_width / way->width;
-    while (ratio > SCALE_MAX_RATIO) {
+    while (ratio >= 2) {
         ratio /= 2;
         way->halvings++;
     }
+    way->group = (size_t)1 << ilogb(fmax(1, (double)way->from_height / way->height));
+    double groups = (double)way->from_height / way->group;
     if (!filter_build(&way->across, ratio, way->width, way->cubic) ||
-        !filter_build(&way->down, (double)way->from_height / way->height, way->height, way->cubic))
+        !filter_build(&way->down, groups / way->height, way->height, way->cubic))
         return false;
     size_t taps = way->down.taps;
     way->pitch = row_pitch(size_max(way->from_width, way->width));
@@ -118,18 +120,20 @@ static void scale_down(scaler *reader, size_t index, size_t y, float *row) {
     const channel *from = &reader->pixels.channels[index];
     const filter *down = &way->down;
     if (way->from_height == way->height) {
-        reader->kernel->load(from, reader->pixels.type, y, row);
+        reader->kernel->load(from, reader->pixels.type, y, 1, row);
         return;
     }
+    size_t last = (from->height - 1) / way->group;
     for (size_t t = 0; t < down->taps; t++) {
         int32_t wanted = down->starts[y] + (int32_t)t;
-        uint32_t source = wanted < 0 ? 0 : size_min(wanted, from->height - 1);
+        uint32_t source = wanted < 0 ? 0 : size_min(wanted, last);
         uint32_t slot = source % (uint32_t)down->taps;
+        size_t first = source * way->group, count = size_min(way->group, from->height - first);
         if (way->loaded[slot] != source)
-            reader->kernel->load(from, reader->pixels.type, source, plan_row(way, slot));
+            reader->kernel->load(from, reader->pixels.type, first, count, plan_row(way, slot));
         way->loaded[slot] = source;
         way->tap_rows[t] = plan_row(way, slot);
-        way->tap_weights[t] = down->weights[t * down->pitch + y];
+        way->tap_weights[t] = down->weights[t * down->pitch + y] / count;
     }
     reader->kernel->blend(way->tap_rows, way->tap_weights, down->taps, from->width, row);
 }
@@ -138,14 +142,14 @@ static float *scale_channel(scaler *reader, size_t index, size_t y) {
     const plan *way = &reader->plans[index];
     float *blended = plan_row(way, way->down.taps), *finished = plan_row(way, way->down.taps + 1);
     scale_down(reader, index, y, blended);
-    if (way->from_width == way->width)
-        return blended;
     size_t width = way->from_width;
     for (size_t k = 0; k < way->halvings; k++) {
         row_extend(blended, width, 1);
         width = size_groups(width, 2);
         reader->kernel->halve(blended, width);
     }
+    if (way->across.taps == 1)
+        return blended;
     row_extend(blended, width, REACH);
     reader->kernel->resample(&way->across, blended, way->width, finished);
     return finished;

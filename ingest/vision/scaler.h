@@ -1,5 +1,6 @@
-/* Reads a frame row by row at any size, so that the work on it stays in cache. Full-size channels
- * go through a Catmull-Rom filter and subsampled ones through a triangle, widened when reducing. */
+/* Reads a frame row by row at any size, so that the work on it stays in cache. A large frame is
+ * first halved by averaging until it is under twice the size. Then full-size channels go through a
+ * Catmull-Rom filter and subsampled ones through a triangle, both widened when reducing. */
 #ifndef INGEST_VISION_SCALER_H
 #define INGEST_VISION_SCALER_H
 

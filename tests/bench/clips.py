@@ -1,4 +1,4 @@
-"""Edits seeded clips with known cuts, dissolves, fades and wipes, and with flashes and fast pans."""
+"""Edits seeded clips with known cuts, dissolves, fades and wipes, and flashes and fast pans."""
 
 import itertools
 import subprocess

@@ -87,6 +87,28 @@ Test(frames, every_instruction_set_scales_a_smooth_surface_to_its_values) {
     }
 }
 
+Test(frames, bytes_scale_as_reals_do_in_every_layout) {
+    enum {
+        WIDE = 1100,
+        TALL = 45,
+    };
+    for (size_t channels = 1; channels <= 4; channels++) {
+        AUTO_FREE uint8_t *bytes = pictures_paint(channels, WIDE, TALL, channels, 40);
+        AUTO_FREE double *reals = NEW(double, TALL, WIDE *channels);
+        for (size_t k = 0; k < channels * WIDE * TALL; k++)
+            reals[k] = bytes[k] / 255.0;
+        AUTO(frame) frame *packed = pictures_wrap(bytes, WIDE, TALL, channels), *plain = NULL;
+        raw_pixels raw = {reals, WIDE, TALL, channels, 0, SAMPLE_FLOAT64, false};
+        CHECK_OK(frame_wrap(&raw, NULL, NULL, &plain, &failure));
+        descriptor_settings settings = {.kind = DESCRIPTOR_COLOR, .area = 2000};
+        AUTO_FREE double *expected = pictures_describe(plain, settings, ISA_BASELINE);
+        for (isa set = ISA_BASELINE; set <= isa_best(); set++) {
+            AUTO_FREE double *matrix = pictures_describe(packed, settings, set);
+            CHECK_NEAR(pictures_distance(9, expected, matrix), 0, 1e-3);
+        }
+    }
+}
+
 Test(images, a_png_reads_back_unchanged_and_a_thumbnail_nearly) {
     for (size_t channels = 1; channels <= 3; channels += 2) {
         AUTO_FREE uint8_t *pixels = pictures_paint(4, 200, 100, channels, 0);
