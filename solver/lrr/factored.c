@@ -37,7 +37,7 @@ spdlrr_status iterate_sweep(iterate *it, spdlrr_error *error) {
     it->totals = NEW(double, 1, 1 + k * k);
     if (!it->totals)
         return FAIL_MEMORY(error);
-    TRY(rows_sweep(it->all, k, it->right.basis, it->totals + 1, it->right.weights, it->totals, error));
+    TRY(rows_sweep(it->all, k, it->right.basis, it->right.weights, it->totals, error));
     it->value = iterate_certificate(it).objective;
     if (!isfinite(it->value))
         return FAIL(error, SPDLRR_NUMERIC,
@@ -61,7 +61,7 @@ static void iterate_clear(iterate *it) {
 
 static spdlrr_status start_space(iterate *it, spdlrr_error *error) {
     return krylov_start(&it->space, it->all, it->right.n, it->right.k, it->right.basis,
-                        RANDOM_VECTORS, error);
+                        it->totals + 1, RANDOM_VECTORS, error);
 }
 
 /* Directions that change the gap by far less than the tolerance are left out. */
@@ -112,7 +112,8 @@ static spdlrr_status certify(iterate *it, bool last, solve_info *info, spdlrr_er
 
 static spdlrr_status try_to_finish(iterate *it, bool last, solve_info *info, spdlrr_error *error) {
     size_t passes = rows_passes(it->all);
-    TRY(level_in_span(it, fmax((it->settings->tolerance - it->forecast) / 3, 1.2 * GAP_ROUNDING), error));
+    TRY(level_in_span(it, fmax((it->settings->tolerance - it->forecast) / 3, 1.2 * GAP_ROUNDING),
+                      error));
     if (rows_passes(it->all) > passes)
         TRY(start_space(it, error));
     TRY(certify(it, last, info, error));

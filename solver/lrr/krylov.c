@@ -44,8 +44,8 @@ static spdlrr_status absorb(krylov *space, rows *all, size_t count, spdlrr_error
     return SPDLRR_OK;
 }
 
-spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis, const double *inside,
-                           size_t random, spdlrr_error *error) {
+spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis,
+                           const double *inside, size_t random, spdlrr_error *error) {
     /* Products with G take sixteen vectors at a time, so filling the last sixteen is free. */
     random = size_min(size_groups(k + random, LANES) * LANES, n) - k;
     space->n = n;

@@ -20,8 +20,8 @@ void krylov_clear(krylov *space);
 /* Starts again from `basis` (k x n, orthonormal), which stays the first k vectors, and at least
  * `random` random vectors. `inside` is basis M basis' in double precision, which replaces what the
  * single-precision G gives: the rounding of that block would be a floor of 1e-6 under the gap. */
-spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis, const double *inside,
-                           size_t random, spdlrr_error *error);
+spdlrr_status krylov_start(krylov *space, rows *all, size_t n, size_t k, const double *basis,
+                           const double *inside, size_t random, spdlrr_error *error);
 
 /* Adds the directions in which the last block's images leave the space by more than `threshold`.
  * If there are none, `newest` becomes `size`. */
