@@ -22,7 +22,7 @@ typedef struct banded {
 } banded;
 
 static float *narrow(size_t count, const double *values) {
-    float *narrowed = malloc(count * sizeof *narrowed);
+    float *narrowed = NEW(float, 1, count);
     for (size_t k = 0; narrowed && k < count; k++)
         narrowed[k] = (float)values[k];
     return narrowed;
@@ -114,6 +114,12 @@ spdlrr_status parallel_gram(pool *threads, arithmetic mode, product form, size_t
         for (size_t j = 0; j < i; j++)
             gram[j * side + i] = gram[i * side + j];
     return SPDLRR_OK;
+}
+
+void matrix_transpose(size_t rows, size_t columns, const double *matrix, double *transposed) {
+    if (rows > 0 && columns > 0)
+        cblas_domatcopy(CblasRowMajor, CblasTrans, (int)rows, (int)columns, 1, matrix, (int)columns,
+                        transposed, (int)rows);
 }
 
 /* The steps of ssyevd, but only the wanted vectors are transformed back. */

@@ -21,6 +21,9 @@ spdlrr_status parallel_multiply(pool *threads, arithmetic mode, product form, si
 spdlrr_status parallel_gram(pool *threads, arithmetic mode, product form, size_t side, size_t inner,
                             const double *a, double *gram, spdlrr_error *error);
 
+/* transposed (columns x rows) = matrix'. */
+void matrix_transpose(size_t rows, size_t columns, const double *matrix, double *transposed);
+
 /* Like linalg_eigen, but finds only the `count` eigenvalues above `floor`, and their vectors. */
 spdlrr_status eigen_above(arithmetic mode, size_t n, double *matrix, double floor, size_t *count,
                           double *values, spdlrr_error *error);

@@ -15,7 +15,7 @@ spdlrr_status latent_input_from_points(pool *threads, size_t d, const double *po
     size_t length = spd_packed_size(d);
     TRY(latent_check_size(count, length, error));
     AUTO_FREE latent_input *input =
-        malloc(sizeof *input + (d * d + count * length) * sizeof(double));
+        array_new(1, sizeof *input + (d * d + count * length) * sizeof(double), 1);
     if (!input)
         return FAIL_MEMORY(error);
     double *own_base = (double *)(input + 1);

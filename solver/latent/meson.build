@@ -1,1 +1,1 @@
-library_sources += files('decompose.c', 'input.c', 'penalty.c', 'problem.c', 'project.c', 'splitting.c', 'steps.c')
+library_sources += files('anderson.c', 'decompose.c', 'input.c', 'pace.c', 'penalty.c', 'problem.c', 'project.c', 'splitting.c', 'steps.c')

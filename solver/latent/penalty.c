@@ -45,8 +45,7 @@ static spdlrr_status reduce_laplacian(pool *threads, const latent_problem *probl
     AUTO_FREE double *turned = NEW(double, side, side);
     if (!image || !turned)
         return FAIL_MEMORY(error);
-    int m = (int)side;
-    cblas_domatcopy(CblasRowMajor, CblasTrans, m, m, 1, problem->right, m, turned, m);
+    matrix_transpose(side, side, problem->right, turned);
     const double *basis = problem->turned ? turned : problem->left;
     graph_apply_laplacian(problem->edges, basis, side, image);
     return parallel_multiply(threads, ARITHMETIC_DOUBLE, PRODUCT_AtB, side, side, count, basis,

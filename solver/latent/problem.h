@@ -64,6 +64,11 @@ static inline double clamp(double value, double least, double most) {
     return fmin(fmax(value, least), most);
 }
 
+/* The least that counts as a part's size: what one direction more or less changes it by. */
+static inline double least_size(const latent_problem *problem, latent_part part) {
+    return part == PART_E ? fmin(problem->cut, problem->typical) : 1;
+}
+
 /* penalty.c: sets `edges` and `penalties`. */
 spdlrr_status penalties_prepare(pool *threads, const latent_input *input,
                                 const latent_settings *settings, latent_problem *problem,

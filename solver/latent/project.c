@@ -253,8 +253,7 @@ static spdlrr_status solve(const criterion *problem, projection *map, spdlrr_err
     TRY(maximise_ratio(problem, vectors, map, error));
     TRY(parallel_multiply(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_AB, map->dims, map->length,
                           problem->rank, vectors, problem->axes, rows, error));
-    int length = (int)map->length, dims = (int)map->dims;
-    cblas_domatcopy(CblasRowMajor, CblasTrans, dims, length, 1, rows, length, map->matrix, dims);
+    matrix_transpose(map->dims, map->length, rows, map->matrix);
     settle_signs(map);
     return SPDLRR_OK;
 }

@@ -1,7 +1,7 @@
 /* The alternating direction method in Douglas-Rachford form, on the triple (A, B, E):
  *
  *   x = the proximal map of the norms at t,   y = the feasible point nearest to 2 x - t,
- *   t += alpha (y - x)
+ *   t += RELAXATION (y - x)
  *
  * The projection is exact, so the data's condition number does not slow the iteration, and with
  * two blocks it converges for any weights rho, which the usual four-block ALM need not.
@@ -21,6 +21,11 @@
 
 #define RELAXATION 1.7
 
+enum {
+    FIRST_BALANCE = 5,
+    ACCELERATE_FROM = 100, /* before that it gains less than it costs */
+};
+
 void splitting_free(splitting *solver) {
     if (!solver)
         return;
@@ -36,6 +41,8 @@ void splitting_free(splitting *solver) {
     free(solver->residual);
     free(solver->square);
     free(solver->vectors);
+    free(solver->packed);
+    anderson_free(solver->history);
     free(solver);
 }
 
@@ -62,7 +69,7 @@ static double salient_share(const latent_problem *problem, double value) {
     double strength = value / problem->typical;
     if (!problem->present[problem->l])
         return 0;
-    if (problem->edges)
+    if (problem->penalties[problem->l].weight > 0)
         return 1 / (1 + strength * strength);
     return 1 / sqrt(1 + strength * strength);
 }
@@ -108,6 +115,7 @@ spdlrr_status splitting_new(pool *threads, const latent_problem *problem, splitt
     if (!solver)
         return FAIL_MEMORY(error);
     solver->threads = threads;
+    solver->bias = 1;
     solver->problem = problem;
     solver->multiplier = NEW(double, problem->rows, problem->side);
     solver->residual = NEW(double, problem->rows, problem->side);
@@ -121,11 +129,6 @@ spdlrr_status splitting_new(pool *threads, const latent_problem *problem, splitt
     TRY(start(solver, error));
     *result = TAKE(solver);
     return SPDLRR_OK;
-}
-
-/* The least that counts as a block's size: what one direction more or less changes it by. */
-static double least_size(const latent_problem *problem, latent_part part) {
-    return part == PART_E ? fmin(problem->cut, problem->typical) : 1;
 }
 
 /* |r| |x| of one block. The projection's optimality gives r = rho (y - x) + bound (y - anchor). */
@@ -167,31 +170,6 @@ static spdlrr_status measure_gap(splitting *solver, latent_info *info, spdlrr_er
     return SPDLRR_OK;
 }
 
-/* Moves rho towards the ratio of how far g and x have travelled, so that neither lags. Along a flat
- * valley x travels far, which would shrink the rho of A and B until x is far from feasible, so
- * theirs is raised while that is the larger part of the gap. */
-static void balance(splitting *solver, latent_part part, bool first) {
-    block *own = &solver->blocks[part];
-    double x_moved = 0, g_moved = 0;
-    for (size_t k = 0; k < own->size; k++) {
-        double x = own->sparse[k], g = own->rho * (own->state[k] - x);
-        x_moved += (x - own->old_sparse[k]) * (x - own->old_sparse[k]);
-        g_moved += (g - own->old_subgradient[k]) * (g - own->old_subgradient[k]);
-        own->old_sparse[k] = x;
-        own->old_subgradient[k] = g;
-    }
-    if (first || g_moved == 0)
-        return;
-    double wanted = sqrt(g_moved / fmax(x_moved, DBL_MIN));
-    if (part != PART_E)
-        wanted *= clamp(solver->lean, 1, 100);
-    double rho = own->rho * sqrt(clamp(wanted / own->rho, 0.1, 10));
-    double natural = pow(least_size(solver->problem, part), -2);
-    own->rho = fmin(rho, fmax(own->rho, 1e4 * natural));
-    for (size_t k = 0; k < own->size; k++)
-        own->state[k] = own->sparse[k] + own->old_subgradient[k] / own->rho;
-}
-
 static void advance(block *own) {
     for (size_t k = 0; k < own->size; k++)
         own->state[k] += RELAXATION * (own->feasible[k] - own->sparse[k]);
@@ -200,7 +178,7 @@ static void advance(block *own) {
 /* First-order methods pay for each digit, so large problems settle for fewer. */
 static double default_tolerance(const latent_problem *problem) {
     double work = (double)problem->rows * problem->side * (problem->side + 50);
-    return work < 5e6 ? 1e-4 : work < 5e8 ? 1e-3 : 5e-3;
+    return work < 5e6 ? 5e-5 : work < 5e8 ? 1e-3 : 5e-3;
 }
 
 /* When to measure the gap next: halfway to where it would meet the tolerance if it fell as the
@@ -216,15 +194,13 @@ spdlrr_status splitting_solve(splitting *solver, const latent_settings *settings
     double tolerance = settings->tolerance > 0 ? settings->tolerance : default_tolerance(problem);
     double rounding = FLT_EPSILON * fmax(100, problem->values[0] / problem->cut);
     solver->mode = rounding < tolerance / 2 ? ARITHMETIC_SINGLE : ARITHMETIC_DOUBLE;
-    const size_t first_balance = 5;
-    size_t measure_at = 1, balance_at = first_balance;
+    size_t measure_at = 1, balance_at = FIRST_BALANCE;
     for (size_t iteration = 1;; iteration++) {
         info->iterations = iteration;
         TRY(splitting_shrink(solver, error));
         if (iteration == balance_at) {
-            for (latent_part part = PART_A; part < PART_COUNT; part++)
-                balance(solver, part, iteration == first_balance);
-            balance_at += size_max(first_balance, iteration / 3);
+            splitting_balance(solver, iteration == FIRST_BALANCE);
+            balance_at += size_max(FIRST_BALANCE, iteration / 3);
         }
         TRY(splitting_project(solver, error));
         bool last = iteration == settings->max_iterations;
@@ -239,6 +215,8 @@ spdlrr_status splitting_solve(splitting *solver, const latent_settings *settings
         }
         for (latent_part part = PART_A; part < PART_COUNT; part++)
             advance(&solver->blocks[part]);
+        if (iteration >= ACCELERATE_FROM)
+            TRY(splitting_accelerate(solver, error));
     }
     if (solver->mode == ARITHMETIC_DOUBLE)
         return SPDLRR_OK;

@@ -3,6 +3,7 @@
 #define SOLVER_LATENT_SPLITTING_H
 
 #include "solver/base/threshold.h"
+#include "solver/latent/anderson.h"
 #include "solver/latent/problem.h"
 
 /* One of A, B and E. Its arrays are all NULL if the model lacks it. */
@@ -25,11 +26,14 @@ typedef struct splitting {
     const latent_problem *problem;
     arithmetic mode;
     double lean; /* at the last measurement, the primal part of the gap over the dual part */
+    double bias; /* at least 1: how much the rho of A and B is raised */
     block blocks[PART_COUNT];
     double *multiplier; /* Y, N x m */
     double *residual;   /* N x m */
     double *square;     /* m x m */
     double *vectors;    /* 3 x m */
+    anderson *history;  /* NULL until acceleration begins */
+    double *packed;     /* the point that it works on */
 } splitting;
 
 spdlrr_status splitting_new(pool *threads, const latent_problem *problem, splitting **result,
@@ -47,5 +51,11 @@ spdlrr_status splitting_shrink(splitting *solver, spdlrr_error *error);
 spdlrr_status splitting_project(splitting *solver, spdlrr_error *error);
 /* The objective at the A and B of x, with the E that makes them feasible, left in `residual`. */
 spdlrr_status splitting_objective(splitting *solver, double *objective, spdlrr_error *error);
+
+/* pace.c: after splitting_shrink, changes each rho and t so that x and g stay. The `first` call
+ * only notes where they are. */
+void splitting_balance(splitting *solver, bool first);
+/* After an iteration, moves t to where the latest iterations are heading, if memory allows. */
+spdlrr_status splitting_accelerate(splitting *solver, spdlrr_error *error);
 
 #endif
