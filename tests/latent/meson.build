@@ -1,0 +1,1 @@
+suites += {'latent': files('decompose.c', 'fixtures.c', 'project.c', 'threshold.c')}
