@@ -115,19 +115,32 @@ static spdlrr_status learn_graph(sample *data, size_t k, int *labels, spdlrr_err
     return graph_from_neighbours(near, &data->edges, error);
 }
 
+/* The least normalised cut that merging fragments finds for each number of clusters. */
+static spdlrr_status trace_cuts(const sample *data, size_t fragments, int *labels, double *least,
+                                spdlrr_error *error) {
+    for (size_t k = 0; k <= MAX_CHOSEN + 1; k++)
+        least[k] = k < 2 ? 0 : INFINITY;
+    for (size_t start = 0; start < STARTS; start++) {
+        double cuts[MAX_FRAGMENTS + 1];
+        size_t groups = fragments;
+        TRY(fragment(data, data->seed + start, &groups, labels, error));
+        TRY(merge_groups(data->edges, groups, 1, labels, cuts, error));
+        /* Beyond the last fragment, each further cluster has all of its edges cut. */
+        for (size_t k = 2; k <= MAX_CHOSEN + 1; k++)
+            least[k] = fmin(least[k], k <= groups ? cuts[k] : least[k - 1] + 1);
+    }
+    return SPDLRR_OK;
+}
+
 /* The number of clusters after which one more would cost the most cut, relative to the last. */
 static spdlrr_status choose_k(sample *data, int *labels, size_t *k, spdlrr_error *error) {
-    size_t guess = size_min(size_max((size_t)sqrt((double)data->count / 4), 1), MAX_CHOSEN);
-    size_t groups = size_min(2 * FRAGMENTS_PER_CLUSTER * guess, size_groups(data->count, 2));
-    double cuts[MAX_FRAGMENTS + 1] = {0}, best = 0;
+    size_t guess = (size_t)ceil(sqrt((double)data->count) / 2);
+    size_t fragments = size_min(2 * FRAGMENTS_PER_CLUSTER * guess, size_groups(data->count, 2));
+    double cuts[MAX_CHOSEN + 2], best = 0;
     TRY(learn_graph(data, guess, labels, error));
-    TRY(fragment(data, data->seed, &groups, labels, error));
-    TRY(merge_groups(data->edges, groups, 1, labels, cuts, error));
-    /* Beyond the last fragment lies a cluster with all of its edges cut. */
-    if (groups < MAX_FRAGMENTS)
-        cuts[groups + 1] = cuts[groups] + 1;
+    TRY(trace_cuts(data, fragments, labels, cuts, error));
     *k = 1;
-    for (size_t tried = 1; tried <= size_min(groups, MAX_CHOSEN); tried++) {
+    for (size_t tried = 1; tried <= size_min(fragments, MAX_CHOSEN); tried++) {
         double last = fmax(cuts[tried] - cuts[tried - 1], 0), next = cuts[tried + 1] - cuts[tried];
         double jump = (next + NEGLIGIBLE_CUT) / (last + NEGLIGIBLE_CUT);
         if (jump > best) {
