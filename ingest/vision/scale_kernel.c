@@ -133,8 +133,14 @@ SIMD_INLINE void resample_taps(filter across, size_t taps, const float *input, s
         offsets -= across.starts[x];
         const float *from = input + across.starts[x];
         vfloat sum = {0};
-        for (size_t t = 0; t < taps; t++)
-            sum += vfloat_load(across.weights + t * across.pitch + x) * pick(from + t, offsets);
+        const float *weights = across.weights + x;
+        /* Where two vectors hold the inputs of all taps, they are loaded once. */
+        if (offsets[FLOAT_LANES - 1] + taps <= (size_t)2 * FLOAT_LANES)
+            for (size_t t = 0; t < taps; t++)
+                sum += vfloat_load(weights + t * across.pitch) * pick(from, offsets + (int)t);
+        else
+            for (size_t t = 0; t < taps; t++)
+                sum += vfloat_load(weights + t * across.pitch) * pick(from + t, offsets);
         vfloat_store(output + x, sum);
     }
 }
@@ -142,6 +148,8 @@ SIMD_INLINE void resample_taps(filter across, size_t taps, const float *input, s
 static void resample(const filter *across, const float *input, size_t width, float *output) {
     if (across->taps == 2)
         resample_taps(*across, 2, input, width, output);
+    else if (across->taps == 5)
+        resample_taps(*across, 5, input, width, output);
     else
         resample_taps(*across, across->taps, input, width, output);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    REACH = 8, /* how far the widest horizontal filter reads past a row's end */
+    MAX_TAPS = 8, /* of the cubic filter at just under two inputs per output */
 };
 
 /* The way from one channel to the output size: down the columns first, then along the row. */
@@ -12,12 +12,10 @@ typedef struct plan {
     size_t from_width, from_height, width, height;
     bool cubic;
     filter down, across;
-    size_t group, halvings; /* rows are first averaged in groups, and columns in pairs */
-    float *rows;            /* down.taps loaded rows, then the blended row, then the finished one */
+    size_t group, halved_width; /* rows are first averaged in groups, and columns in pairs */
+    float *rows; /* MAX_TAPS loaded rows, then the blended row, then the finished one */
     size_t pitch;
-    size_t *loaded; /* the group that each of the loaded rows holds */
-    const float **tap_rows;
-    float *tap_weights;
+    size_t loaded[MAX_TAPS]; /* the group that each of the loaded rows holds */
 } plan;
 
 struct scaler {
@@ -65,30 +63,24 @@ static void plan_clear(plan *way) {
     free(way->across.starts);
     free(way->across.weights);
     free(way->rows);
-    free(way->loaded);
-    free(way->tap_rows);
-    free(way->tap_weights);
     *way = (plan){0};
 }
 
 static bool plan_build(plan *way) {
     double ratio = (double)way->from_width / way->width;
+    way->halved_width = way->from_width;
     while (ratio >= 2) {
         ratio /= 2;
-        way->halvings++;
+        way->halved_width = size_groups(way->halved_width, 2);
     }
     way->group = (size_t)1 << ilogb(fmax(1, (double)way->from_height / way->height));
     double groups = (double)way->from_height / way->group;
     if (!filter_build(&way->across, ratio, way->width, way->cubic) ||
         !filter_build(&way->down, groups / way->height, way->height, way->cubic))
         return false;
-    size_t taps = way->down.taps;
     way->pitch = row_pitch(size_max(way->from_width, way->width));
-    way->rows = NEW(float, taps + 2, way->pitch);
-    way->loaded = NEW(size_t, 1, taps);
-    way->tap_rows = NEW(const float *, 1, taps);
-    way->tap_weights = NEW(float, 1, taps);
-    return way->rows && way->loaded && way->tap_rows && way->tap_weights;
+    way->rows = NEW(float, MAX_TAPS + 2, way->pitch);
+    return way->rows != NULL;
 }
 
 static spdlrr_status plan_start(plan *way, const channel *from, size_t width, size_t height,
@@ -106,7 +98,7 @@ static spdlrr_status plan_start(plan *way, const channel *from, size_t width, si
             return FAIL_MEMORY(error);
         }
     }
-    for (size_t t = 0; t < way->down.taps; t++)
+    for (size_t t = 0; t < MAX_TAPS; t++)
         way->loaded[t] = SIZE_MAX;
     return SPDLRR_OK;
 }
@@ -115,42 +107,48 @@ static float *plan_row(const plan *way, size_t index) {
     return way->rows + index * way->pitch + ROW_MARGIN;
 }
 
+/* The sum of `count` rows from `first` on, halved along its length. */
+static void load_halved(const scaler *reader, size_t index, size_t first, size_t count,
+                        float *row) {
+    const plan *way = &reader->plans[index];
+    reader->kernel->load(&reader->pixels.channels[index], reader->pixels.type, first, count, row);
+    for (size_t width = way->from_width; width > way->halved_width;) {
+        row_extend(row, width, 1);
+        width = size_groups(width, 2);
+        reader->kernel->halve(row, width);
+    }
+}
+
 static void scale_down(scaler *reader, size_t index, size_t y, float *row) {
     plan *way = &reader->plans[index];
-    const channel *from = &reader->pixels.channels[index];
     const filter *down = &way->down;
     if (way->from_height == way->height) {
-        reader->kernel->load(from, reader->pixels.type, y, 1, row);
+        load_halved(reader, index, y, 1, row);
         return;
     }
-    size_t last = (from->height - 1) / way->group;
+    const float *tap_rows[MAX_TAPS];
+    float weights[MAX_TAPS];
+    size_t last = (way->from_height - 1) / way->group;
     for (size_t t = 0; t < down->taps; t++) {
         int32_t wanted = down->starts[y] + (int32_t)t;
-        uint32_t source = wanted < 0 ? 0 : size_min(wanted, last);
-        uint32_t slot = source % (uint32_t)down->taps;
-        size_t first = source * way->group, count = size_min(way->group, from->height - first);
+        size_t source = wanted < 0 ? 0 : size_min(wanted, last), slot = source % MAX_TAPS;
+        size_t first = source * way->group, count = size_min(way->group, way->from_height - first);
         if (way->loaded[slot] != source)
-            reader->kernel->load(from, reader->pixels.type, first, count, plan_row(way, slot));
+            load_halved(reader, index, first, count, plan_row(way, slot));
         way->loaded[slot] = source;
-        way->tap_rows[t] = plan_row(way, slot);
-        way->tap_weights[t] = down->weights[t * down->pitch + y] / count;
+        tap_rows[t] = plan_row(way, slot);
+        weights[t] = down->weights[t * down->pitch + y] / count;
     }
-    reader->kernel->blend(way->tap_rows, way->tap_weights, down->taps, from->width, row);
+    reader->kernel->blend(tap_rows, weights, down->taps, way->halved_width, row);
 }
 
 static float *scale_channel(scaler *reader, size_t index, size_t y) {
     const plan *way = &reader->plans[index];
-    float *blended = plan_row(way, way->down.taps), *finished = plan_row(way, way->down.taps + 1);
+    float *blended = plan_row(way, MAX_TAPS), *finished = plan_row(way, MAX_TAPS + 1);
     scale_down(reader, index, y, blended);
-    size_t width = way->from_width;
-    for (size_t k = 0; k < way->halvings; k++) {
-        row_extend(blended, width, 1);
-        width = size_groups(width, 2);
-        reader->kernel->halve(blended, width);
-    }
     if (way->across.taps == 1)
         return blended;
-    row_extend(blended, width, REACH);
+    row_extend(blended, way->halved_width, MAX_TAPS);
     reader->kernel->resample(&way->across, blended, way->width, finished);
     return finished;
 }
