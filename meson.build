@@ -66,12 +66,14 @@ if host_machine.cpu_family() == 'x86_64'
     'avx512': avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl'],
   }
 endif
+# GCC's default budget is too small to unroll the kernels that have code of their own per size.
+unrolling = cc.get_id() == 'gcc' ? ['--param=max-completely-peeled-insns=3000'] : []
 kernels = []
 foreach name, flags : instruction_sets
   kernels += static_library(
     name,
     simd_sources,
-    c_args: flags + ['-DSIMD_SUFFIX=' + name, '-ffp-contract=fast'],
+    c_args: flags + unrolling + ['-DSIMD_SUFFIX=' + name, '-ffp-contract=fast'],
     include_directories: includes,
     dependencies: linked,
     gnu_symbol_visibility: 'hidden',

@@ -10,6 +10,12 @@
 
 #include "solver/base/memory.h"
 
+static void advise(void *part, size_t bytes, int advice) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)part % page;
+    if (bytes > skipped)
+        madvise((char *)part + skipped, (bytes - skipped) / page * page, advice);
+}
+
 void *pages_new(size_t bytes) {
     void *array =
         mmap(NULL, size_max(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -24,10 +30,17 @@ void pages_free(void *array, size_t bytes) {
         munmap(array, size_max(bytes, 1));
 }
 
+void *pages_scratch(size_t bytes) {
+    void *array;
+    if (posix_memalign(&array, 64, size_max(bytes, 1)) != 0)
+        return NULL;
+    if (bytes >= (size_t)1 << 22)
+        advise(array, bytes, MADV_HUGEPAGE);
+    return array;
+}
+
 void pages_discard(void *part, size_t bytes) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)part % page;
-    if (bytes > skipped)
-        madvise((char *)part + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
+    advise(part, bytes, MADV_DONTNEED);
 }
 
 /* The least limit in `file` of a control group and of those above it. Cuts `group` short. */

@@ -8,6 +8,9 @@
 void *pages_new(size_t bytes);
 void pages_free(void *array, size_t bytes);
 
+/* Not zeroed, and for free(): one solve after another then reuses the same pages. */
+void *pages_scratch(size_t bytes);
+
 /* Gives back the whole pages of a part that will not be read again. */
 void pages_discard(void *part, size_t bytes);
 

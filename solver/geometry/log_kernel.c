@@ -290,6 +290,9 @@ static lane_set compute(size_t d, operand base, operand point, lane_set wanted, 
         SIZED(4);
         SIZED(5);
         SIZED(6);
+        SIZED(7);
+        SIZED(8);
+        SIZED(9);
     default:
         return compute_sized(d, base, point, wanted, forward, backward, scratch);
     }

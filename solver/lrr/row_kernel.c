@@ -20,14 +20,17 @@ typedef struct lookahead {
 SIMD_INLINE void multiply_block(size_t rows, size_t columns, const lane_product *product,
                                 const float *vectors, const float *scalars, float *out,
                                 lookahead *ahead) {
-    vfloat sums[STRIP][PANEL] = {0};
+    vfloat sums[STRIP][PANEL];
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < columns; j++)
+            sums[i][j] = (vfloat){0};
     const char *next = ahead->next;
     size_t step = ahead->step;
     for (size_t block = 0; block < product->blocks; block++, vectors += product->block_step)
 #pragma GCC unroll 1
         for (size_t t = 0; t < LANES; t++, scalars += product->scalar_step, next += step) {
-            __builtin_prefetch(next, 0, 2);
-            __builtin_prefetch(next + step / 2, 0, 2);
+            __builtin_prefetch(next, 0, 3);
+            __builtin_prefetch(next + step / 2, 0, 3);
             vfloat loaded[STRIP];
             for (size_t i = 0; i < rows; i++)
                 loaded[i] = vfloat_load(vectors + i * product->row_step + t * LANES);

@@ -58,7 +58,7 @@ static inline size_t row_kernel_scratch(size_t k) {
 
 /* How many tiles to take at a time, so that they stay in the second-level cache. */
 static inline size_t tiles_per_chunk(size_t m) {
-    return size_min(size_max(192 / m, 1), 8);
+    return size_min(size_max(384 / m, 2), 4);
 }
 
 /* P += V U over `blocks` tiles, with U of 16 blocks x k. */

@@ -8,6 +8,7 @@
 struct share {
     dictionary *atoms;
     size_t n, groups, owned, workers;
+    size_t run; /* groups per item of a sweep */
     double lambda;
     float *dual;   /* G: owned x groups x TILE_ENTRY */
     float **tiles; /* per worker, for rows that are not held */
@@ -65,8 +66,9 @@ spdlrr_status share_new(dictionary *atoms, share **result, spdlrr_error *error) 
                     .groups = slots_groups(atoms),
                     .owned = slots_owned(atoms),
                     .workers = pool_size(atoms->threads)};
+    part->run = size_min(size_max(part->owned / part->workers / 8, 1), 4);
     part->tiles = NEW(float *, 1, part->workers);
-    part->dual = pages_new(dual_bytes(part));
+    part->dual = pages_scratch(dual_bytes(part));
     if (!part->tiles || !part->dual)
         return FAIL(error, SPDLRR_NO_MEMORY,
                     "out of memory: the dual matrix of %zu atoms takes %zu MiB", part->n,
@@ -76,7 +78,7 @@ spdlrr_status share_new(dictionary *atoms, share **result, spdlrr_error *error) 
 }
 
 static void release_basis(share *part) {
-    pages_free(TAKE(part->kept), part->owned * state_bytes(part, part->room));
+    free(TAKE(part->kept));
     free(TAKE(part->basis));
     free(TAKE(part->sums));
     free(TAKE(part->precision));
@@ -92,7 +94,7 @@ void share_free(share *part) {
     for (size_t worker = 0; part->tiles && worker < part->workers; worker++)
         free(part->tiles[worker]);
     free(part->tiles);
-    pages_free(part->dual, dual_bytes(part));
+    free(part->dual);
     free(part);
 }
 
@@ -101,7 +103,7 @@ static spdlrr_status make_room(share *part, size_t k, spdlrr_error *error) {
         return SPDLRR_OK;
     release_basis(part);
     size_t room = part->room = size_min(k + k / 4 + 8, part->n);
-    part->kept = pages_new(part->owned * state_bytes(part, room));
+    part->kept = pages_scratch(part->owned * state_bytes(part, room));
     part->basis = NEW(float, part->groups *LANES, room);
     part->sums = NEW(double, room, LANES);
     part->precision = NEW(double, 1, spd_packed_size(room));
@@ -158,17 +160,26 @@ static void dual_group(const share *part, size_t item, size_t worker, const floa
                               part->dual + item * part->groups * TILE_ENTRY);
 }
 
-static spdlrr_status sweep_group(void *job, size_t item, size_t worker, spdlrr_error *error) {
-    share *part = job;
+static spdlrr_status sweep_group(share *part, size_t item, size_t worker, spdlrr_error *error) {
     size_t group = part->atoms->first + item;
-    if (part->wanted[group] == 0)
+    if (part->wanted[group] == 0) {
+        memset(state_of(part, item).y, 0, (1 + part->k) * LANES * sizeof(double));
         return SPDLRR_OK;
+    }
     const float *tiles;
     TRY(slots_row(part->atoms, group, worker, &part->tiles[worker], &tiles, error));
     project_group(part, tiles, state_of(part, item),
                   part->scratch + worker * scratch_bytes(part, part->k));
     TRY(solve_group(part, item, worker, error));
     dual_group(part, item, worker, tiles);
+    return SPDLRR_OK;
+}
+
+/* Neighbouring groups go to one thread, so that each is fetched while the one before it is used. */
+static spdlrr_status sweep_run(void *job, size_t run, size_t worker, spdlrr_error *error) {
+    share *part = job;
+    for (size_t item = run * part->run; item < size_min((run + 1) * part->run, part->owned); item++)
+        TRY(sweep_group(part, item, worker, error));
     return SPDLRR_OK;
 }
 
@@ -181,11 +192,11 @@ static spdlrr_status update_group(void *job, size_t item, size_t worker, spdlrr_
     return SPDLRR_OK;
 }
 
-static spdlrr_status run_for_totals(share *part, pool_task *task, double *out,
+static spdlrr_status run_for_totals(share *part, size_t count, pool_task *task, double *out,
                                     spdlrr_error *error) {
     size_t k = part->k, size = 1 + k * k;
     memset(part->totals, 0, part->workers * size * sizeof *part->totals);
-    TRY(pool_run(part->atoms->threads, part->owned, task, part, error));
+    TRY(pool_run(part->atoms->threads, count, task, part, error));
     memset(out, 0, size * sizeof *out);
     for (size_t worker = 0; worker < part->workers; worker++)
         cblas_daxpy((int)size, 1, part->totals + worker * size, 1, out, 1);
@@ -224,14 +235,14 @@ spdlrr_status share_sweep(share *part, size_t k, const double *in, double *out,
             part->sums[j * LANES + lane] = sum;
         part->precision[spd_packed_size(j) + j] = 1 / in[k * n + j];
     }
-    return run_for_totals(part, sweep_group, out, error);
+    return run_for_totals(part, size_groups(part->owned, part->run), sweep_run, out, error);
 }
 
 spdlrr_status share_solve(share *part, size_t k, const double *in, double *out,
                           spdlrr_error *error) {
     for (size_t i = 0; i < k; i++)
         memcpy(part->precision + spd_packed_size(i), in + i * k, (i + 1) * sizeof *in);
-    return run_for_totals(part, solve_group, out, error);
+    return run_for_totals(part, part->owned, solve_group, out, error);
 }
 
 spdlrr_status share_update_dual(share *part, size_t k, const double *in, double *out,
