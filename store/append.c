@@ -44,18 +44,21 @@ static spdlrr_status examine(appender *state, point_batch *batch, const source_r
     int64_t d = state->settings.dimension;
     bool fixed = state->next_id > 0 || settings_are_settled(&state->settings);
     if (batch->count > 0 && fixed && (size_t)d != batch->dimension) {
-        batch->status = FAIL(&batch->error, SPDLRR_INVALID,
-                             "wrong dimension: the store holds %" PRId64 "x%" PRId64
-                             " matrices, not %zux%zu", d, d, batch->dimension, batch->dimension);
+        batch->status =
+            FAIL(&batch->error, SPDLRR_INVALID,
+                 "wrong dimension: the store holds %" PRId64 "x%" PRId64 " matrices, not %zux%zu",
+                 d, d, batch->dimension, batch->dimension);
     } else if (batch->span.hash) {
         int64_t position;
         bool complete;
         TRY(store_input_position(self, batch->span.hash, &position, &complete, error));
         batch->known = complete || (batch->span.from < position && batch->span.to <= position);
         if (!batch->known && batch->span.from != position)
-            batch->status = FAIL(&batch->error, batch->span.from > position ? SPDLRR_IO : SPDLRR_BUSY,
-                                 "this part of the input starts at %" PRId64 ", but the store has it "
-                                 "up to %" PRId64, batch->span.from, position);
+            batch->status =
+                FAIL(&batch->error, batch->span.from > position ? SPDLRR_IO : SPDLRR_BUSY,
+                     "this part of the input starts at %" PRId64 ", but the store has it "
+                     "up to %" PRId64,
+                     batch->span.from, position);
     } else if (batch->numbered) {
         TRY(FETCH(self, &batch->first_id, error,
                   "SELECT id FROM point_data WHERE source = ? AND seq = ? AND digest = ?",
@@ -80,17 +83,19 @@ static spdlrr_status insert_points(appender *state, const point_batch *batch, so
         for (size_t entry = 0; entry < m; entry++)
             key[entry] = (float)batch->keys[k * m + entry];
         int64_t id = state->next_id++;
-        int64_t frame = batch->frames ? batch->frames[k] : first_frame + (batch->one_frame ? 0 : (int64_t)k);
+        int64_t frame =
+            batch->frames ? batch->frames[k] : first_frame + (batch->one_frame ? 0 : (int64_t)k);
         bool receipt = k == 0 && batch->numbered;
-        TRY(EXECUTE(state->target, error, "INSERT OR FAIL INTO point_data VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        TRY(EXECUTE(state->target, error,
+                    "INSERT OR FAIL INTO point_data VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     SQL_INTEGER(id), SQL_INTEGER(source->id), SQL_INTEGER(frame),
                     SQL_REAL(batch->times[k]), SQL_INTEGER(state->now),
                     SQL_TEXT(batch->labels ? batch->labels[k] : NULL),
                     receipt ? SQL_INTEGER(batch->seq) : SQL_NULL,
                     receipt ? SQL_INTEGER(batch->digest) : SQL_NULL,
                     SQL_BLOB(triangle, m * sizeof(double))));
-        TRY(EXECUTE(state->target, error, "INSERT OR FAIL INTO point_keys VALUES (?, ?)", SQL_INTEGER(id),
-                    SQL_BLOB(key, m * sizeof(float))));
+        TRY(EXECUTE(state->target, error, "INSERT OR FAIL INTO point_keys VALUES (?, ?)",
+                    SQL_INTEGER(id), SQL_BLOB(key, m * sizeof(float))));
         source->next_frame = frame + 1;
     }
     return SPDLRR_OK;
@@ -136,9 +141,9 @@ static spdlrr_status insert_batch(appender *state, point_batch *batch, source_ro
     TRY(insert_points(state, batch, source, error));
     if (batch->thumbnail_count > 0 && state->settings.thumbnails > 0)
         TRY(insert_thumbnails(state, batch, source->id, error));
-    return EXECUTE(self, error, "UPDATE sources SET points = points + ?, next_frame = ? WHERE id = ?",
-                   SQL_INTEGER(batch->count), SQL_INTEGER(source->next_frame),
-                   SQL_INTEGER(source->id));
+    return EXECUTE(
+        self, error, "UPDATE sources SET points = points + ?, next_frame = ? WHERE id = ?",
+        SQL_INTEGER(batch->count), SQL_INTEGER(source->next_frame), SQL_INTEGER(source->id));
 }
 
 static spdlrr_status append_batch(appender *state, point_batch *batch, spdlrr_error *error) {

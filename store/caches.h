@@ -5,8 +5,8 @@
 #ifndef STORE_CACHES_H
 #define STORE_CACHES_H
 
+#include "solver/base/ids.h"
 #include "solver/lrr/dictionary.h"
-#include "store/ids.h"
 #include "store/store.h"
 
 typedef struct cache_job {
@@ -32,7 +32,8 @@ spdlrr_status store_save_logs(store *self, const cache_job *job, uint64_t budget
 spdlrr_status store_save_grams(store *self, const cache_job *job, uint64_t budget,
                                uint64_t *computed, spdlrr_error *error);
 
-/* Fills the first `rows` rows of the lower triangle of Q_base over `atoms`: as many as are cached. */
+/* Fills the first `rows` rows of the lower triangle of Q_base over `atoms`: as many as are cached.
+ */
 spdlrr_status store_load_gram(store *self, int64_t base, id_list atoms, float *entries,
                               size_t *rows, spdlrr_error *error);
 

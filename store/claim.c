@@ -39,7 +39,8 @@ spdlrr_status claim_take(const char *store_name, claim **result, spdlrr_error *e
     for (;;) {
         int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
         if (descriptor < 0)
-            return FAIL(error, SPDLRR_IO, "%s cannot be written: %s", store_name, g_strerror(errno));
+            return FAIL(error, SPDLRR_IO, "%s cannot be written: %s", store_name,
+                        g_strerror(errno));
         struct flock whole = {.l_type = F_WRLCK};
         if (fcntl(descriptor, F_OFD_SETLK, &whole) != 0) {
             close(descriptor);

@@ -46,7 +46,8 @@ static spdlrr_status read_code(store *self, const lookup *batch, size_t k, bool 
     if (batch->costs)
         batch->costs[k] = query_real(&row, 0);
     *found = size == rank * sizeof(float) && !(batch->costs && isnan(batch->costs[k]));
-    if (!*found || !batch->codes || copy_atom_code(batch->fitted, batch->ids[k], batch->codes + k * rank))
+    if (!*found || !batch->codes ||
+        copy_atom_code(batch->fitted, batch->ids[k], batch->codes + k * rank))
         return SPDLRR_OK;
     for (size_t axis = 0; axis < rank; axis++) {
         float value;
@@ -118,10 +119,11 @@ static spdlrr_status write_codes(store *self, const code_set *set, spdlrr_error 
     for (size_t k = 0; k < set->count; k++) {
         for (size_t axis = 0; axis < set->rank; axis++)
             code[axis] = (float)set->codes[k * set->rank + axis];
-        TRY(EXECUTE(self, error,
-                    "INSERT OR REPLACE INTO point_codes SELECT id, ?, ?, ? FROM point_keys WHERE id = ?",
-                    SQL_INTEGER(set->epoch), SQL_REAL(set->scores ? set->scores[k] : NAN),
-                    SQL_BLOB(code, set->rank * sizeof(float)), SQL_INTEGER(set->ids[k])));
+        TRY(EXECUTE(
+            self, error,
+            "INSERT OR REPLACE INTO point_codes SELECT id, ?, ?, ? FROM point_keys WHERE id = ?",
+            SQL_INTEGER(set->epoch), SQL_REAL(set->scores ? set->scores[k] : NAN),
+            SQL_BLOB(code, set->rank * sizeof(float)), SQL_INTEGER(set->ids[k])));
     }
     return SPDLRR_OK;
 }

@@ -130,7 +130,8 @@ spdlrr_status database_run(store *self, const sql_value *values, int64_t *result
 
 spdlrr_status database_script(store *self, const char *statements, spdlrr_error *error) {
     TURN(self);
-    return database_check(self, sqlite3_exec(self->connection, statements, NULL, NULL, NULL), error);
+    return database_check(self, sqlite3_exec(self->connection, statements, NULL, NULL, NULL),
+                          error);
 }
 
 spdlrr_status transaction_begin(store *self, transaction_kind kind, transaction *scope,
@@ -144,8 +145,8 @@ spdlrr_status transaction_begin(store *self, transaction_kind kind, transaction 
     /* Only the write-ahead log keeps the file whole through a power cut without waiting. */
     bool relaxed = kind == TRANSACTION_BEHIND && !self->bulk;
     if (relaxed != self->relaxed) {
-        TRY(database_script(self, relaxed ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = EXTRA",
-                            error));
+        TRY(database_script(
+            self, relaxed ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = EXTRA", error));
         self->relaxed = relaxed;
     }
     return EXECUTE(self, error, "BEGIN IMMEDIATE");

@@ -80,7 +80,8 @@ const void *query_blob(const query *rows, int column, size_t *size);
 spdlrr_status database_run(store *self, const sql_value *values, int64_t *result,
                            spdlrr_error *error);
 #define EXECUTE(self, error, ...) database_run(self, SQL_LIST(__VA_ARGS__, {0}), NULL, error)
-#define FETCH(self, result, error, ...) database_run(self, SQL_LIST(__VA_ARGS__, {0}), result, error)
+#define FETCH(self, result, error, ...)                                                            \
+    database_run(self, SQL_LIST(__VA_ARGS__, {0}), result, error)
 
 /* Runs statements that are not worth keeping prepared. */
 spdlrr_status database_script(store *self, const char *statements, spdlrr_error *error);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "solver/base/ids.h"
 #include "store/database.h"
-#include "store/ids.h"
 
 enum {
     POINTS_PER_TRANSACTION = 2048,
@@ -16,8 +16,10 @@ static spdlrr_status clear_caches(store *self, const pool *threads, spdlrr_error
         TRY(pool_check(threads, error));
         TRANSACTION(change, self, TRANSACTION_BEHIND, error);
         TRY(EXECUTE(self, error,
-                    "DELETE FROM logs WHERE arrival IN (SELECT arrival FROM logs ORDER BY 1 DESC LIMIT 16)"));
-        TRY(EXECUTE(self, error, "DELETE FROM gram_rows WHERE base = (SELECT min(base) FROM gram_rows)"));
+                    "DELETE FROM logs WHERE arrival IN (SELECT arrival FROM logs ORDER BY 1 DESC "
+                    "LIMIT 16)"));
+        TRY(EXECUTE(self, error,
+                    "DELETE FROM gram_rows WHERE base = (SELECT min(base) FROM gram_rows)"));
         TRY(FETCH(self, &left, error,
                   "SELECT EXISTS (SELECT 1 FROM logs) OR EXISTS (SELECT 1 FROM gram_rows)"));
         if (!left)
@@ -43,7 +45,8 @@ static spdlrr_status has_atom(store *self, id_list doomed, bool *found, spdlrr_e
 static spdlrr_status delete_point(store *self, int64_t id, spdlrr_error *error) {
     int64_t source = 0, left = 0, thumbnail = 0;
     TRY(FETCH(self, &source, error, "SELECT source FROM point_data WHERE id = ?", SQL_INTEGER(id)));
-    TRY(FETCH(self, &thumbnail, error, "SELECT length(image) FROM thumbnails WHERE id = ?", SQL_INTEGER(id)));
+    TRY(FETCH(self, &thumbnail, error, "SELECT length(image) FROM thumbnails WHERE id = ?",
+              SQL_INTEGER(id)));
     TRY(EXECUTE(self, error, "DELETE FROM point_data WHERE id = ?", SQL_INTEGER(id)));
     TRY(EXECUTE(self, error, "DELETE FROM point_keys WHERE id = ?", SQL_INTEGER(id)));
     TRY(EXECUTE(self, error, "DELETE FROM point_codes WHERE id = ?", SQL_INTEGER(id)));
@@ -52,9 +55,11 @@ static spdlrr_status delete_point(store *self, int64_t id, spdlrr_error *error) 
     TRY(EXECUTE(self, error,
                 "UPDATE counters SET points = points - 1, thumbnail_bytes = thumbnail_bytes - ?",
                 SQL_INTEGER(thumbnail)));
-    TRY(EXECUTE(self, error, "UPDATE sources SET points = points - 1 WHERE id = ?", SQL_INTEGER(source)));
+    TRY(EXECUTE(self, error, "UPDATE sources SET points = points - 1 WHERE id = ?",
+                SQL_INTEGER(source)));
     TRY(FETCH(self, &left, error, "SELECT points FROM sources WHERE id = ?", SQL_INTEGER(source)));
-    return left ? SPDLRR_OK : EXECUTE(self, error, "DELETE FROM sources WHERE id = ?", SQL_INTEGER(source));
+    return left ? SPDLRR_OK
+                : EXECUTE(self, error, "DELETE FROM sources WHERE id = ?", SQL_INTEGER(source));
 }
 
 static spdlrr_status delete_points(store *self, const forget_rule *rule, id_list doomed,
@@ -63,9 +68,10 @@ static spdlrr_status delete_points(store *self, const forget_rule *rule, id_list
     for (size_t k = 0; k < doomed.count; k++)
         TRY(delete_point(self, doomed.ids[k], error));
     /* A file of which nothing is left may be read again. One that is being read goes on. */
-    TRY(EXECUTE(self, error,
-                "DELETE FROM inputs WHERE (complete OR NOT ?) AND source NOT IN (SELECT id FROM sources)",
-                SQL_INTEGER(rule->routine)));
+    TRY(EXECUTE(
+        self, error,
+        "DELETE FROM inputs WHERE (complete OR NOT ?) AND source NOT IN (SELECT id FROM sources)",
+        SQL_INTEGER(rule->routine)));
     bool model;
     TRY(has_atom(self, doomed, &model, error));
     if (model)
@@ -80,12 +86,14 @@ static spdlrr_status delete_points(store *self, const forget_rule *rule, id_list
     return SPDLRR_OK;
 }
 
-/* Arrival times rise with the ids, unless the clock was set back; then points stay a little longer. */
+/* Arrival times rise with the ids, unless the clock was set back; then points stay a little longer.
+ */
 static spdlrr_status first_arrival_since(store *self, double moment, int64_t *id,
                                          spdlrr_error *error) {
     TRANSACTION(reading, self, TRANSACTION_READ, error);
     TRY(FETCH(self, id, error, "SELECT next_id FROM counters"));
-    return FETCH(self, id, error, "SELECT id FROM point_data WHERE arrived + 1 > ? ORDER BY id LIMIT 1",
+    return FETCH(self, id, error,
+                 "SELECT id FROM point_data WHERE arrived + 1 > ? ORDER BY id LIMIT 1",
                  SQL_REAL(moment));
 }
 
@@ -126,8 +134,10 @@ static spdlrr_status first_within_size(store *self, uint64_t bytes, int64_t *id,
     int64_t each = 1, points = 0;
     TRY(FETCH(self, &points, error, "SELECT points FROM counters"));
     TRY(FETCH(self, &each, error,
-              "SELECT 1.1 * (64 + (SELECT avg(size) FROM (SELECT 1.5 * length(matrix) + ifnull(length(label), 0)"
-              "                 + 24 * (seq IS NOT NULL) AS size FROM point_data ORDER BY id DESC LIMIT 256))"
+              "SELECT 1.1 * (64 + (SELECT avg(size) FROM (SELECT 1.5 * length(matrix) + "
+              "ifnull(length(label), 0)"
+              "                 + 24 * (seq IS NOT NULL) AS size FROM point_data ORDER BY id DESC "
+              "LIMIT 256))"
               " + ifnull((SELECT length(code) FROM point_codes ORDER BY id DESC LIMIT 1), 0))"));
     int64_t excess = points - (int64_t)MAX(bytes / (uint64_t)each, 1);
     *id = 0;

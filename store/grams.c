@@ -50,7 +50,8 @@ static spdlrr_status read_cached(store *self, int64_t base, cached_gram *cached,
         const void *entries = query_blob(&pieces, 3, &size);
         if (count > cached->listed - cached->rows ||
             size != triangle_bytes(end) - triangle_bytes(cached->rows) ||
-            (uint64_t)query_integer(&pieces, 2) != piece_checksum(base, cached->order, end, entries, size))
+            (uint64_t)query_integer(&pieces, 2) !=
+                piece_checksum(base, cached->order, end, entries, size))
             break;
         memcpy(cached->entries + spd_packed_size(cached->rows), entries, size);
         cached->rows = end;
@@ -89,10 +90,11 @@ spdlrr_status store_load_gram(store *self, int64_t base, id_list atoms, float *e
 
 spdlrr_status store_ask_gram(store *self, int64_t base, spdlrr_error *error) {
     TRANSACTION(change, self, TRANSACTION_BEHIND, error);
-    TRY(EXECUTE(self, error,
-                "INSERT INTO grams (base, asked) VALUES (?, (SELECT ifnull(max(asked), 0) + 1 FROM grams)) "
-                "ON CONFLICT (base) DO UPDATE SET asked = excluded.asked",
-                SQL_INTEGER(base)));
+    TRY(EXECUTE(
+        self, error,
+        "INSERT INTO grams (base, asked) VALUES (?, (SELECT ifnull(max(asked), 0) + 1 FROM grams)) "
+        "ON CONFLICT (base) DO UPDATE SET asked = excluded.asked",
+        SQL_INTEGER(base)));
     return transaction_commit(&change, error);
 }
 
@@ -155,7 +157,8 @@ static spdlrr_status update_gram(store *self, gram_saver *saver, int64_t base,
         TRY(drop_gram(self, base, error));
     TRY(EXECUTE(self, error, "INSERT OR REPLACE INTO gram_rows VALUES (?, ?, ?, ?, ?)",
                 SQL_INTEGER(base), SQL_INTEGER(first), SQL_INTEGER(n - first),
-                SQL_INTEGER(piece_checksum(base, atoms.ids, n, piece, bytes)), SQL_BLOB(piece, bytes)));
+                SQL_INTEGER(piece_checksum(base, atoms.ids, n, piece, bytes)),
+                SQL_BLOB(piece, bytes)));
     return EXECUTE(self, error,
                    "INSERT INTO grams (base, atoms) VALUES (?1, ?2) "
                    "ON CONFLICT (base) DO UPDATE SET atoms = ?2",
@@ -179,8 +182,9 @@ spdlrr_status store_save_grams(store *self, const cache_job *job, uint64_t budge
     TRY(FETCH(self, &held, error, "SELECT sum(length(entries)) FROM gram_rows"));
     uint64_t whole = room * triangle_bytes(n), added = whole - MIN(whole, (uint64_t)held);
     if (!cache_fits_disk(self, added))
-        return FAIL(error, SPDLRR_LIMIT, "%s: %.0f MB of Q_i would fill the disk; lower --gram-cache",
-                    self->path, 1e-6 * (double)whole);
+        return FAIL(error, SPDLRR_LIMIT,
+                    "%s: %.0f MB of Q_i would fill the disk; lower --gram-cache", self->path,
+                    1e-6 * (double)whole);
     g_autoptr(GArray) bases = g_array_new(FALSE, FALSE, sizeof(int64_t));
     AUTO_FREE float *entries = NEW(float, room > 0, spd_packed_size(n));
     if (!entries)

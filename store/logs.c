@@ -86,7 +86,8 @@ spdlrr_status store_load_logs(store *self, size_t dimension, id_list wanted, dic
     g_autoptr(GArray) cached = NULL, arrivals = NULL;
     *damaged = list_cached(self, &cached, &arrivals, NULL) != SPDLRR_OK;
     for (size_t k = 0; k < cached->len; k++) {
-        int64_t atom = g_array_index(cached, int64_t, k), arrival = g_array_index(arrivals, int64_t, k);
+        int64_t atom = g_array_index(cached, int64_t, k),
+                arrival = g_array_index(arrivals, int64_t, k);
         bool sound = true;
         if (ids_contain(wanted, atom))
             TRY(restore_row(self, arrival, atom, dimension, atoms, &sound, error));
@@ -145,7 +146,8 @@ static spdlrr_status write_some(store *self, const cache_job *job, log_plan *pla
         if (count == plan->order->len)
             continue;
         dictionary_save(job->atoms, order[count], order, count, entries);
-        uint64_t sum = row_checksum(order[count], order, count * sizeof *order, entries, count * pair);
+        uint64_t sum =
+            row_checksum(order[count], order, count * sizeof *order, entries, count * pair);
         TRY(EXECUTE(self, error, "INSERT OR FAIL INTO logs VALUES (NULL, ?, ?, ?, ?)",
                     SQL_INTEGER(order[count]), SQL_INTEGER(sum),
                     SQL_BLOB(order, count * sizeof *order), SQL_BLOB(entries, count * pair)));
@@ -161,7 +163,8 @@ spdlrr_status store_save_logs(store *self, const cache_job *job, uint64_t budget
     log_plan plan = {order, stale, 0};
     TRY(plan_logs(self, job->ids, &plan, error));
     uint64_t n = job->ids.count, pair = pair_bytes(job->dimension);
-    uint64_t whole = n * (n - 1) / 2 * pair, added = whole - plan.saved * (plan.saved - 1) / 2 * pair;
+    uint64_t whole = n * (n - 1) / 2 * pair,
+             added = whole - plan.saved * (plan.saved - 1) / 2 * pair;
     *fits = whole <= budget && n * pair <= MAX_BLOB && cache_fits_disk(self, added);
     if (!*fits)
         return SPDLRR_OK;

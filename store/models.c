@@ -54,7 +54,8 @@ spdlrr_status store_model(store *self, model **result, int64_t *epoch, spdlrr_er
 }
 
 spdlrr_status store_epoch(store *self, epoch_record *record, spdlrr_error *error) {
-    QUERY(row, self, "SELECT " RECORD_COLUMNS " FROM solves WHERE epoch = (SELECT epoch FROM model)");
+    QUERY(row, self,
+          "SELECT " RECORD_COLUMNS " FROM solves WHERE epoch = (SELECT epoch FROM model)");
     *record = query_next(&row) ? read_record(&row) : (epoch_record){0};
     return query_status(&row, error);
 }

@@ -30,8 +30,8 @@ spdlrr_status store_history(store *self, epoch_record **records, size_t *count,
                             spdlrr_error *error);
 
 /* The codes (count x rank) of the points `ids` under `fitted`, the model of `epoch`, and their
- * costs (model.h) with an atom's own column left out. Either may be NULL. Stored codes of that epoch
- * are used and the rest are computed, in bounded memory. For any other model pass epoch 0. */
+ * costs (model.h) with an atom's own column left out. Either may be NULL. Stored codes of that
+ * epoch are used and the rest are computed, in bounded memory. For any other model pass epoch 0. */
 spdlrr_status store_codes(store *self, const model *fitted, int64_t epoch, pool *threads,
                           const int64_t *ids, size_t count, double *codes, double *costs,
                           spdlrr_error *error);

@@ -12,7 +12,8 @@ static const int64_t SCAN_IDS = 1 << 15;
 
 /* The condition for a selection, whose parameters are SELECTION_VALUES. */
 #define SELECTED                                                                                   \
-    " p.id >= ?1 AND p.id < ?2 AND (?3 IS NULL OR p.source = (SELECT id FROM sources WHERE name = ?3))" \
+    " p.id >= ?1 AND p.id < ?2 AND (?3 IS NULL OR p.source = (SELECT id FROM sources WHERE name "  \
+    "= ?3))"                                                                                       \
     " AND (?4 OR p.time BETWEEN ?5 AND ?6) "
 #define SELECTION_VALUES(chosen, end)                                                              \
     SQL_INTEGER((chosen)->first), SQL_INTEGER(end), SQL_TEXT((chosen)->source),                    \
@@ -63,7 +64,8 @@ static spdlrr_status read_matrix(const query *rows, int column, int64_t id, size
     if (size != spd_packed_size(d) * sizeof(double))
         return FAIL(error, SPDLRR_IO, "%s: point %" PRId64 " is damaged", rows->owner->path, id);
     for (size_t i = 0; i < d; i++) {
-        memcpy(matrix + i * d, triangle + spd_packed_size(i) * sizeof(double), (i + 1) * sizeof(double));
+        memcpy(matrix + i * d, triangle + spd_packed_size(i) * sizeof(double),
+               (i + 1) * sizeof(double));
         for (size_t j = 0; j < i; j++)
             matrix[j * d + i] = matrix[i * d + j];
     }
@@ -211,9 +213,9 @@ spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
 
 static query begin_keys(store *self, const selection *chosen, int64_t end) {
     if (!chosen->source && at_any_time(chosen))
-        return query_begin(self,
-                           SQL_LIST("SELECT id, key FROM point_keys WHERE id >= ? AND id < ? ORDER BY id",
-                                    SQL_INTEGER(chosen->first), SQL_INTEGER(end), {0}));
+        return query_begin(
+            self, SQL_LIST("SELECT id, key FROM point_keys WHERE id >= ? AND id < ? ORDER BY id",
+                           SQL_INTEGER(chosen->first), SQL_INTEGER(end), {0}));
     return query_begin(self, SQL_LIST("SELECT p.id, key FROM point_data AS p CROSS JOIN point_keys "
                                       "USING (id) WHERE" SELECTED "ORDER BY p.id",
                                       SELECTION_VALUES(chosen, end), {0}));

@@ -16,7 +16,8 @@ typedef struct field {
 
 static const char *const KEEP_WORDS[] = {"spread", "recent", "mixed", "", NULL};
 
-#define FIELD(name, ...) {#name, offsetof(store_settings, name), __VA_ARGS__}
+#define FIELD(name, ...)                                                                           \
+    { #name, offsetof(store_settings, name), __VA_ARGS__ }
 static const field FIELDS[] = {
     FIELD(dimension, JSON_INTEGER, .most = SPD_MAX_DIMENSION),
     FIELD(descriptor, JSON_STRING, .words = NULL),

@@ -19,10 +19,10 @@ typedef struct store_settings {
     int64_t uncentred;
     int64_t area; /* the pixels that whole frames are scaled to */
     /* Free to change. */
-    int64_t dictionary;           /* 0: the default for the dimension */
-    char keep[SETTING_NAME_SIZE]; /* spread, recent or mixed; empty: default_keep */
+    int64_t dictionary;                   /* 0: the default for the dimension */
+    char keep[SETTING_NAME_SIZE];         /* spread, recent or mixed; empty: default_keep */
     char default_keep[SETTING_NAME_SIZE]; /* that of the last run or serve */
-    double lambda;                /* 0: follow the data's scale */
+    double lambda;                        /* 0: follow the data's scale */
     double tolerance;
     int64_t gram_cache, log_cache, thumbnails; /* budgets in bytes */
 } store_settings;

@@ -39,18 +39,34 @@ static uint32_t header_word(const uint8_t *header, size_t offset) {
     return GUINT32_FROM_BE(word);
 }
 
-/* Looks at the raw file, since even a query may recover or checkpoint someone else's database. */
-static spdlrr_status check_header(store *self, spdlrr_error *error) {
+/* Reads the raw file, since even a query may recover or checkpoint someone else's database; but
+ * through SQLite's descriptor, since closing another would drop its locks. False if it is empty. */
+static bool read_header(sqlite3 *connection, uint8_t *header) {
     sqlite3_file *file = NULL;
     sqlite3_int64 size = 0;
+    sqlite3_file_control(connection, NULL, SQLITE_FCNTL_FILE_POINTER, &file);
+    if (!file || !file->pMethods || file->pMethods->xFileSize(file, &size) != SQLITE_OK ||
+        size == 0)
+        return false;
+    file->pMethods->xRead(file, header, HEADER_SIZE, 0);
+    return true;
+}
+
+bool store_recognised(const char *path) {
+    g_autofree char *real = claim_real_path(path);
+    sqlite3 *connection = NULL;
     uint8_t header[HEADER_SIZE] = {0};
-    TRY(database_check(
-        self, sqlite3_file_control(self->connection, NULL, SQLITE_FCNTL_FILE_POINTER, &file), error));
-    TRY(database_check(self, file->pMethods->xFileSize(file, &size), error));
-    if (size == 0)
+    if (g_file_test(real, G_FILE_TEST_IS_REGULAR) &&
+        sqlite3_open_v2(real, &connection, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK)
+        read_header(connection, header);
+    sqlite3_close(connection);
+    return header_word(header, HEADER_APPLICATION) == APPLICATION_ID;
+}
+
+static spdlrr_status check_header(store *self, spdlrr_error *error) {
+    uint8_t header[HEADER_SIZE] = {0};
+    if (!read_header(self->connection, header))
         return SPDLRR_OK;
-    if (size >= HEADER_SIZE)
-        TRY(database_check(self, file->pMethods->xRead(file, header, HEADER_SIZE, 0), error));
     return check_format(self, header_word(header, HEADER_APPLICATION),
                         header_word(header, HEADER_VERSION), error);
 }
@@ -64,8 +80,8 @@ static spdlrr_status check_path(const char *path, store_mode mode, spdlrr_error 
     } else if (errno != ENOENT) {
         return FAIL(error, SPDLRR_IO, "%s: %s", path, g_strerror(errno));
     } else if (mode != STORE_CREATE || !*path) {
-        return FAIL(error, SPDLRR_IO, "there is no store %s; 'spdlrr run' or 'spdlrr serve' makes one",
-                    path);
+        return FAIL(error, SPDLRR_IO,
+                    "there is no store %s; 'spdlrr run' or 'spdlrr serve' makes one", path);
     }
     return SPDLRR_OK;
 }
@@ -222,7 +238,8 @@ spdlrr_status store_backup(store *self, const char *path, spdlrr_error *error) {
     g_autofree char *partial = g_strconcat(real, ".XXXXXX", NULL);
     int descriptor = -1;
     if (stat(self->path, &original) == 0)
-        descriptor = g_mkstemp_full(partial, O_RDWR | O_CLOEXEC, (int)(original.st_mode & 0666) | 0600);
+        descriptor =
+            g_mkstemp_full(partial, O_RDWR | O_CLOEXEC, (int)(original.st_mode & 0666) | 0600);
     if (descriptor < 0)
         return FAIL(error, SPDLRR_IO, "%s: %s", path, g_strerror(errno));
     close(descriptor);

@@ -25,6 +25,9 @@ spdlrr_status store_open(const char *path, store_mode mode, store **result, spdl
 void store_close(store *self);
 AUTO_DEFINE(store, store_close)
 
+/* Whether the file is a store, of whatever version. */
+bool store_recognised(const char *path);
+
 /* The path as it was given. */
 const char *store_path(const store *self);
 

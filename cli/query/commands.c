@@ -1,3 +1,4 @@
-#include "cli/core/command.h"
+#include "cli/query/commands.h"
 
-const command *const query_commands[] = {NULL};
+const command *const query_commands[] = {&status_command, &get_command, &similar_command,
+                                         &export_command, NULL};

@@ -1,1 +1,8 @@
-cli_sources += files('commands.c')
+cli_sources += files(
+  'commands.c',
+  'export.c',
+  'get.c',
+  'similar.c',
+  'status.c',
+  'stores.c',
+)

@@ -20,4 +20,17 @@ spdlrr_status stores_read(invocation *call, store *source, bool with_matrices,
 /* The point's id, source, frame and time, and its label if it has one, as a new object. */
 json_t *stores_describe(const stored_points *points, size_t index);
 
+/* --key, --server-key and --wait, for a command that may be given an endpoint. */
+extern const option connection_options[];
+
+/* What those options and --memory say, with progress and notices shown, and Ctrl-C obeyed. */
+session_settings stores_session(const invocation *call);
+
+/* Sends the request to the store or server that is the call's first argument, and takes the answer
+ * as the call's result. */
+spdlrr_status stores_request(invocation *call, const message *request, spdlrr_error *error);
+
+/* An argument that must be a point's id. */
+spdlrr_status stores_id(invocation *call, const char *text, int64_t *id, spdlrr_error *error);
+
 #endif

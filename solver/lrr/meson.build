@@ -5,6 +5,7 @@ library_sources += files(
   'factor.c',
   'factored.c',
   'keep.c',
+  'keeper.c',
   'krylov.c',
   'level.c',
   'model.c',

@@ -1,6 +1,6 @@
 /* Lists of ids in rising order. */
-#ifndef STORE_IDS_H
-#define STORE_IDS_H
+#ifndef SOLVER_BASE_IDS_H
+#define SOLVER_BASE_IDS_H
 
 #include <stdbool.h>
 #include <stdint.h>
