@@ -14,7 +14,7 @@ from scipy.special import ellipj, ellipkm1, expit
 Array = NDArray[np.float64]
 
 RELATIVE_ERROR = 1e-8
-LAST_REACH = 1.5e4
+LAST_REACH = 1.5e5
 
 
 def zolotarev_points(count: int, reach: float) -> Array:

@@ -14,7 +14,7 @@
 #include "solver/geometry/log_rules.h"
 
 /* Rounding leaves an error of DBL_EPSILON times the condition of M M'. */
-static const double MAX_CONDITION = 1e8;
+static const double MAX_CONDITION = 1e10;
 
 typedef struct tridiagonal {
     vdouble *diagonal;
