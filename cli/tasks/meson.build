@@ -1,1 +1,13 @@
-cli_sources += files('commands.c')
+cli_sources += files(
+  'classify.c',
+  'cluster.c',
+  'commands.c',
+  'evaluate.c',
+  'known.c',
+  'noise.c',
+  'outliers.c',
+  'report.c',
+  'report_data.c',
+  'subject.c',
+)
+cli_sources += embed.process('page/report.html', 'page/report.css', 'page/report.js')
