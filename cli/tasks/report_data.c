@@ -58,10 +58,11 @@ static void add_points(const subject *task, const int *labels, json_t *data) {
 
 static spdlrr_status add_embedding(const subject *task, json_t *data, spdlrr_error *error) {
     size_t count = task->points->count, rank = task->fitted->rank;
-    AUTO_FREE double *map = NULL;
+    AUTO_FREE feature_map *map = NULL;
     AUTO_FREE double *features = NULL;
-    TRY(features_map(task->fitted, task->call->threads, &map, error));
-    TRY(features_of_codes(task->fitted, map, task->codes, count, &features, error));
+    TRY(features_map(task->fitted, task->call->threads, 0, &map, error));
+    TRY(features_of_points(task->fitted, map, task->call->threads, task->points->matrices,
+                           task->codes, count, &features, error));
     json_t *axes = json_array();
     for (size_t axis = 0; axis < size_min(rank, AXES); axis++)
         json_array_append_new(axes, encoded_floats(features + axis, count, rank));
