@@ -147,10 +147,10 @@ Test(labeller, features_lie_about_as_far_apart_as_their_points) {
     CHECK_OK(features_map(fitted, threads, FEATURES_MAX_RESIDUAL, &map, &failure));
     CHECK_OK(features_of_points(fitted, map, threads, points, NULL, COUNT, &features, &failure));
     CHECK_OK(tangent_distances(threads, D, points, 1, points, COUNT, distances, &failure));
+    double ratio = 0;
     for (size_t i = 1; i < COUNT; i++)
-        CHECK_NEAR(sqrt(vectors_gap(features, features + i * map->width, map->width)) /
-                       distances[i],
-                   1, 0.3);
+        ratio += sqrt(vectors_gap(features, features + i * map->width, map->width)) / distances[i];
+    CHECK_NEAR(ratio / (COUNT - 1), 1, 0.1);
 }
 
 Test(labeller, outliers_of_another_class_come_first) {
