@@ -2,6 +2,8 @@
  * arrays. Everything else is of bounded size. */
 #include "cli/tasks/report_data.h"
 
+#include <math.h>
+
 #include "cli/core/result.h"
 #include "solver/tasks/features.h"
 #include "solver/tasks/outliers.h"
@@ -150,6 +152,18 @@ static spdlrr_status add_clusters(const subject *task, const labeller *clusterin
     return SPDLRR_OK;
 }
 
+/* Whether point `index` is within half a second of one of the `count` points `listed`. */
+static bool is_same_moment(const stored_points *points, size_t index, const size_t *listed,
+                           size_t count) {
+    for (size_t k = 0; k < count; k++)
+        if (points->sources[listed[k]] == points->sources[index] &&
+            points->frames[listed[k]] != points->frames[index] &&
+            fabs(points->times[listed[k]] - points->times[index]) < 0.5)
+            return true;
+    return false;
+}
+
+/* One odd moment of a video would otherwise fill the list with its frames. */
 static spdlrr_status add_outliers(const subject *task, json_t *pictures, json_t *data,
                                   spdlrr_error *error) {
     size_t count = task->points->count;
@@ -158,8 +172,12 @@ static spdlrr_status add_outliers(const subject *task, json_t *pictures, json_t 
     json_t *worst = json_array();
     json_object_set_new(data, "outliers", worst);
     json_object_set_new(data, "medianScore", result_number(task->scores[order[count / 2]]));
-    for (size_t k = 0; k < size_min(count, OUTLIERS); k++)
-        TRY(add_example(task, order[k], pictures, worst, error));
+    size_t listed[OUTLIERS], found = 0;
+    for (size_t k = 0; k < count && found < OUTLIERS; k++)
+        if (!is_same_moment(task->points, order[k], listed, found)) {
+            listed[found++] = order[k];
+            TRY(add_example(task, order[k], pictures, worst, error));
+        }
     return SPDLRR_OK;
 }
 

@@ -276,12 +276,12 @@ function showClusters() {
 function showOutliers() {
   for (const example of data.outliers) {
     const { point, picture: shown } = example;
-    const lines = [place(point), data.sourceNames[sources[point]], `point ${ids[point]}`];
+    const lines = [data.sourceNames[sources[point]].split("/").at(-1), place(point), `point ${ids[point]}`];
     const figure = element("figure", "", element("figcaption", "",
       element("b", "", scoreText(point)), ...lines.map((line) => element("span", "", line))));
     if (pictureFits(example)) {
       figure.prepend(picture(shown));
-      if (frames[shown] !== frames[point]) figure.lastChild.append(element("span", "", `picture: frame ${frames[shown]}`));
+      if (frames[shown] !== frames[point]) figure.lastChild.append(element("span", "", `shown: frame ${frames[shown]}`));
     }
     figure.title = describe(point);
     figure.style.setProperty("--colour", colour(labels[point]));
