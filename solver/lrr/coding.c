@@ -43,16 +43,35 @@ static spdlrr_status project(const coding_job *job, size_t first, size_t lanes, 
     return SPDLRR_OK;
 }
 
-/* An atom's logarithm at itself is zero, so leaving its column out changes only the sums. */
-static void fill_sums(const coding_job *job, size_t first, size_t lanes, double *sums) {
+/* Takes atom `own` out of one lane's problem. Its logarithm at itself is zero, so the sums lose its
+ * row of B and P stays. The weight that it would have had must also go free of the penalty, or
+ * atoms would score above new points: with q its row of B's unit columns, each entry scaled by how
+ * fully W holds that column (at most 1), the penalty becomes |a|^2 - (q'a)^2, kept definite.
+ */
+static void leave_atom_out(const model_body *body, size_t own, double *sums, double *gram,
+                           double *q) {
+    size_t rank = body->shown.rank;
+    for (size_t k = 0; k < rank; k++) {
+        double entry = body->shown.b[own * rank + k], length = body->lengths[k];
+        sums[k * LANES] -= entry;
+        q[k] = 0.95 * entry * (length > 1 ? 1 / length : length);
+        for (size_t j = 0; j <= k; j++)
+            gram[(spd_packed_size(k) + j) * LANES] -= q[k] * q[j];
+    }
+}
+
+/* `spare` has rank entries. */
+static void fill_sums(const coding_job *job, size_t first, size_t lanes, double *sums, double *gram,
+                      double *spare) {
     const model *fitted = &job->body->shown;
     for (size_t lane = 0; lane < LANES; lane++) {
-        size_t own = fitted->atoms;
-        if (job->leave_out && lane < lanes && fitted->atoms > 1)
-            own = model_find(fitted, job->leave_out[first + lane]);
         for (size_t k = 0; k < fitted->rank; k++)
-            sums[k * LANES + lane] =
-                job->body->sums[k] - (own < fitted->atoms ? fitted->b[own * fitted->rank + k] : 0);
+            sums[k * LANES + lane] = job->body->sums[k];
+        if (!job->leave_out || lane >= lanes || fitted->atoms < 2)
+            continue;
+        size_t own = model_find(fitted, job->leave_out[first + lane]);
+        if (own < fitted->atoms)
+            leave_atom_out(job->body, own, sums + lane, gram + lane, spare);
     }
 }
 
@@ -68,8 +87,8 @@ static spdlrr_status code_group(void *argument, size_t group, size_t worker, spd
         return FAIL_MEMORY(error);
     double *a = sums + rank * LANES, *g = a + rank * LANES, *gram = g + rank * LANES, y[LANES];
     TRY(project(job, first, lanes, worker, p, error));
-    fill_sums(job, first, lanes, sums);
     job->kernel->gram(m, rank, p, 1 / fitted->lambda, gram, scratch);
+    fill_sums(job, first, lanes, sums, gram, a);
     job->kernel->solve(&(row_problem){rank, gram, job->identity, sums, a, g, y}, scratch);
     for (size_t lane = 0; lane < lanes; lane++) {
         if (job->costs)

@@ -80,6 +80,11 @@ double dictionary_held_share(const dictionary *atoms) {
     return atoms->held >= groups ? 1 : (double)atoms->held / (double)groups;
 }
 
+double dictionary_recomputed_share(const dictionary *atoms) {
+    size_t owned = slots_owned(atoms);
+    return atoms->held >= owned ? 0 : 1 - (double)atoms->held / (double)owned;
+}
+
 uint64_t dictionary_logs_computed(const dictionary *atoms) {
     return atoms->computed;
 }

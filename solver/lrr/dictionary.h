@@ -31,6 +31,9 @@ size_t dictionary_size(const dictionary *atoms);
 bool dictionary_has(const dictionary *atoms, int64_t id);
 /* The share of the logarithms that fit in memory, from 0 to 1. */
 double dictionary_held_share(const dictionary *atoms);
+/* The share of this process's rows that each pass computes again. It differs from the rest of the
+ * above only in a team (team.h). */
+double dictionary_recomputed_share(const dictionary *atoms);
 /* How many L_ij (i != j) were computed so far, each direction counted. */
 uint64_t dictionary_logs_computed(const dictionary *atoms);
 

@@ -20,13 +20,14 @@ typedef enum operation {
     TRACE,
     APPLY,
     GATHER,
+    COUNT,
     ATOMS,
     DISMISS,
 } operation;
 
 static share_step *const steps[ATOMS] = {share_spread, share_set_lambda,  share_sweep,
                                          share_solve,  share_update_dual, share_trace,
-                                         share_apply,  share_gather};
+                                         share_apply,  share_gather,      share_count};
 
 /* The sizes count doubles. For ATOMS, k is the dimension and `out` the room to reserve. */
 typedef struct request {
@@ -36,6 +37,7 @@ typedef struct request {
 
 struct rows {
     const team *members;
+    dictionary *atoms;
     share *part;
     size_t n, k, passes;
 };
@@ -67,6 +69,7 @@ spdlrr_status rows_new(dictionary *atoms, rows **result, spdlrr_error *error) {
     if (!all)
         return FAIL_MEMORY(error);
     all->members = atoms->members;
+    all->atoms = atoms;
     all->n = atoms->size;
     TRY(slots_compact(atoms, error));
     request asked = {ATOMS, atoms->d, all->n * atoms->d * atoms->d, atoms->capacity * LANES};
@@ -148,6 +151,11 @@ spdlrr_status rows_apply(rows *all, size_t count, const double *vectors, double 
 }
 
 spdlrr_status rows_gather(rows *all, double *solutions, spdlrr_error *error) {
+    if (all->members) {
+        double others;
+        TRY(ask(all, (request){COUNT, .out = 1}, NULL, &others, error));
+        all->atoms->computed += (uint64_t)others;
+    }
     return ask(all, (request){GATHER, all->k, 0, all->n * (all->k + 1)}, NULL, solutions, error);
 }
 

@@ -49,7 +49,8 @@ spdlrr_status rows_apply(rows *all, size_t count, const double *vectors, double 
 spdlrr_status rows_sweep_some(rows *all, size_t k, const double *basis, const double *weights,
                               const double *wanted, spdlrr_error *error);
 
-/* The latest solutions, n x (k + 1): each row's w, then its y. */
+/* The latest solutions, n x (k + 1): each row's w, then its y. Also adds the logarithms that
+ * a team's other members have computed to the dictionary's count. */
 spdlrr_status rows_gather(rows *all, double *solutions, spdlrr_error *error);
 
 #endif

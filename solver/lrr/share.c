@@ -278,6 +278,13 @@ spdlrr_status share_gather(share *part, size_t k, const double *in, double *out,
     return SPDLRR_OK;
 }
 
+spdlrr_status share_count(share *part, size_t k, const double *in, double *out,
+                          spdlrr_error *error) {
+    (void)k, (void)in, (void)error;
+    *out = part->atoms->members->member ? (double)atomic_exchange(&part->atoms->computed, 0) : 0;
+    return SPDLRR_OK;
+}
+
 /* For products with G the vectors go across the lanes: strips x slots x LANES. */
 typedef struct apply_job {
     const share *part;

@@ -22,5 +22,6 @@ share_step share_update_dual; /* nothing -> nothing */
 share_step share_trace;       /* nothing -> the trace of G'G */
 share_step share_apply;       /* vectors (k x n) -> images (k x n) */
 share_step share_gather;      /* nothing -> solutions (n x (k + 1)) */
+share_step share_count; /* nothing -> the logarithms computed since last asked; 0 on the leader */
 
 #endif
