@@ -172,9 +172,13 @@ static spdlrr_status open_dictionary(learner *self, spdlrr_error *error) {
     size_t d = (size_t)self->stored.dimension, damaged = 0;
     AUTO(dictionary) dictionary *atoms = NULL;
     TRY(dictionary_new(self->settings.threads, d, self->settings.memory, &atoms, error));
+    const team *members = self->settings.members;
+    if (members)
+        dictionary_share(atoms, members);
     bool will_fill = self->settings.live && self->stored.dictionary != SETTING_ALL;
     TRY(dictionary_reserve(atoms, will_fill ? self->size : self->chosen->len, error));
-    TRY(store_load_logs(self->target, d, ids_of(self->chosen), atoms, &damaged, error));
+    if (!members)
+        TRY(store_load_logs(self->target, d, ids_of(self->chosen), atoms, &damaged, error));
     if (damaged > 0)
         observer_notice(&self->settings.observer,
                         "the cached logarithms of %zu atoms are damaged, and will be rebuilt",
@@ -212,6 +216,9 @@ spdlrr_status learner_load(learner *self, spdlrr_error *error) {
     g_array_set_size(self->loaded, 0);
     g_array_append_vals(self->loaded, chosen.ids, chosen.count);
     TRY(add_missing_atoms(self, error));
+    /* A team computes its logarithms in the solve, all members at once. */
+    if (self->settings.members)
+        return SPDLRR_OK;
     TRY(dictionary_refresh(self->atoms, error));
     self->refreshed = true;
     return SPDLRR_OK;
@@ -220,7 +227,7 @@ spdlrr_status learner_load(learner *self, spdlrr_error *error) {
 static void report_progress(void *listener, const solve_info *so_far) {
     learner *self = listener;
     const observer *watcher = &self->settings.observer;
-    double held = self->atoms ? dictionary_held_share(self->atoms) : 1;
+    double held = self->atoms ? 1 - dictionary_recomputed_share(self->atoms) : 1;
     if (held < 1 && !self->warned && so_far->passes > 0) {
         double pass = so_far->seconds / (double)so_far->passes;
         observer_notice(watcher,
@@ -245,7 +252,7 @@ solve_settings learner_solve_settings(learner *self) {
 static spdlrr_status gather_grams(learner *self, float **result, spdlrr_error *error) {
     id_list atoms = ids_of(self->loaded);
     size_t n = atoms.count, each = spd_packed_size(n), rows;
-    if (n > SOLVE_SVT_MAX_ATOMS || dictionary_held_share(self->atoms) < 1)
+    if (n > SOLVE_SVT_MAX_ATOMS || !self->refreshed || dictionary_held_share(self->atoms) < 1)
         return FAIL(error, SPDLRR_LIMIT,
                     "--method svt takes at most %d atoms, with all their logarithms in memory, and "
                     "there are %zu; lower --dictionary",

@@ -11,6 +11,7 @@
 #define WORKERS_LEARNER_H
 
 #include "solver/lrr/solve.h"
+#include "solver/lrr/team.h"
 #include "store/caches.h"
 #include "store/forget.h"
 #include "store/models.h"
@@ -22,6 +23,7 @@ typedef struct learner_settings {
     size_t memory; /* as for dictionary_new */
     bool live;     /* atoms keep coming, and epochs are many */
     observer observer;
+    const team *members; /* NULL, or processes that share each solve; then nothing is cached */
 } learner_settings;
 
 typedef struct solve_request {

@@ -107,7 +107,7 @@ static spdlrr_status open_store(server *self, spdlrr_error *error) {
     const server_settings *settings = &self->settings;
     TRY(store_open(settings->store, STORE_CREATE, &self->target, error));
     learner_settings learning = {settings->threads, settings->memory, !settings->embedded,
-                                 settings->observer};
+                                 .observer = settings->observer};
     TRY(learner_new(self->target, &learning, &self->solver, error));
     json_auto_t *changes =
         json_pack("{ss}", "default_keep", settings->embedded ? "spread" : "mixed");

@@ -107,7 +107,7 @@ static spdlrr_status write_directly(const char *path, const char *op,
     AUTO(learner) learner *solver = NULL;
     TRY(store_open(path, STORE_WRITE, &target, error));
     learner_settings learning = {settings->threads, settings->memory,
-                                 .observer = settings->link.observer};
+                                 .observer = settings->link.observer, .members = settings->members};
     TRY(learner_new(target, &learning, &solver, error));
     if (strcmp(op, "solve") == 0)
         return answer_solve(target, solver, true, request, answer, error);

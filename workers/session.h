@@ -2,6 +2,7 @@
 #ifndef WORKERS_SESSION_H
 #define WORKERS_SESSION_H
 
+#include "solver/lrr/team.h"
 #include "workers/client.h"
 
 /* store_set_blob. A server starts to use a new classifier or clustering at once. */
@@ -26,6 +27,7 @@ typedef struct session_settings {
     pool *threads;
     size_t memory; /* as for dictionary_new */
     link_settings link;
+    const team *members; /* as in learner_settings; of no use if a server does the solve */
 } session_settings;
 
 /* Answers the op status, get, similar, solve or forget, and adds the fields to `answer`. The target
