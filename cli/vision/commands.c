@@ -1,3 +1,3 @@
 #include "cli/vision/commands.h"
 
-const command *const vision_commands[] = {&segment_command, &demo_command, NULL};
+const command *const vision_commands[] = {&segment_command, &shots_command, &demo_command, NULL};

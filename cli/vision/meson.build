@@ -1,1 +1,1 @@
-cli_sources += files('commands.c', 'demo.c', 'segment.c')
+cli_sources += files('commands.c', 'demo.c', 'segment.c', 'shots.c')

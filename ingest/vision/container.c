@@ -125,9 +125,10 @@ static spdlrr_status open_format(container *input, const char *name, demuxer *ki
     int outcome = input->av.avformat_open_input(&input->format, name, kind, &options);
     input->av.av_dict_free(&options);
     return container_check(input, outcome,
-                           input->from == ORIGIN_RTSP     ? "cannot connect"
-                           : input->from == ORIGIN_CAMERA ? "cannot open it as a camera"
-                                                          : "it is damaged or cut short",
+                           input->from == ORIGIN_RTSP ? "cannot connect"
+                           : input->from == ORIGIN_CAMERA
+                               ? "cannot open it as a camera"
+                               : "it is damaged, cut short or not supported",
                            error);
 }
 

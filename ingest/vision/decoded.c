@@ -34,8 +34,6 @@ static const int32_t *display_matrix(const ffmpeg *av, const AVStream *stream,
 
 /* The matrix shows stored pixel (x, y) at (a x + c y, b x + d y). */
 static orientation orientation_of(const int32_t *matrix) {
-    if (!matrix)
-        return ORIENTATION_UPRIGHT;
     double a = matrix[0], b = matrix[1], c = matrix[3], d = matrix[4];
     bool transposed = fabs(b) + fabs(c) > fabs(a) + fabs(d);
     bool mirrored = (transposed ? c : a) < 0, flipped = (transposed ? b : d) < 0;
@@ -155,7 +153,7 @@ static spdlrr_status convert(const AVFrame *decoded, const AVPixFmtDescriptor *f
 
 spdlrr_status decoded_to_frame(const ffmpeg *av, const AVStream *stream, AVFrame *decoded,
                                frame **result, spdlrr_error *error) {
-    AUTO(holder) holder *held = malloc(sizeof *held);
+    AUTO(holder) holder *held = NEW(holder, 1, 1);
     if (!held) {
         av->av_frame_free(&decoded);
         return FAIL_MEMORY(error);
@@ -165,7 +163,11 @@ spdlrr_status decoded_to_frame(const ffmpeg *av, const AVStream *stream, AVFrame
     const AVPixFmtDescriptor *format = av->av_pix_fmt_desc_get(decoded->format);
     if (!format)
         return FAIL(error, SPDLRR_INVALID, "the frame has no known pixel format");
-    orientation turn = orientation_of(display_matrix(av, stream, decoded));
+    const int32_t *matrix = display_matrix(av, stream, decoded);
+    const AVDictionaryEntry *tag = av->av_dict_get(decoded->metadata, "Orientation", NULL, 0);
+    orientation turn = matrix ? orientation_of(matrix)
+                       : tag  ? (orientation)strtol(tag->value, NULL, 10)
+                              : ORIENTATION_UPRIGHT;
     if (!is_viewable(decoded, format))
         return convert(decoded, format, turn, result, error);
     layout pixels = view_of(decoded, format);

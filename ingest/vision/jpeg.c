@@ -46,7 +46,7 @@ spdlrr_status decode_jpeg(const uint8_t *bytes, size_t size, size_t max_pixels, 
                  : space == TJCS_CMYK || space == TJCS_YCCK ? TJPF_CMYK
                                                             : TJPF_RGB;
     raw_pixels raw = {.width = width, .height = height, .channels = tjPixelSize[format]};
-    AUTO_FREE uint8_t *samples = calloc(raw.width * raw.height, raw.channels);
+    AUTO_FREE uint8_t *samples = NEW(uint8_t, raw.width * raw.height, raw.channels);
     if (!samples)
         return FAIL_MEMORY(error);
     outcome =
@@ -69,7 +69,7 @@ spdlrr_status image_thumbnail(const frame *picture, size_t side, void **bytes, s
     int sampling = color ? TJSAMP_420 : TJSAMP_GRAY;
     unsigned long length = tjBufSize(width, height, sampling);
     AUTO_FREE uint8_t *pixels = NEW(uint8_t, height, 3 * width);
-    AUTO_FREE uint8_t *jpeg = malloc(length);
+    AUTO_FREE uint8_t *jpeg = NEW(uint8_t, 1, length);
     AUTO(turbo) turbo *encoder = tjInitCompress();
     if (!pixels || !jpeg || !encoder)
         return FAIL_MEMORY(error);

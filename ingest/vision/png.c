@@ -71,7 +71,7 @@ static spdlrr_status make_frame(decoding *job, frame **result, spdlrr_error *err
     png_uint_32 size = 0;
     png_bytep exif = NULL;
     if (png_get_eXIf_1(job->png, job->info, &size, &exif)) {
-        AUTO_FREE uint8_t *block = malloc(sizeof header + size);
+        AUTO_FREE uint8_t *block = NEW(uint8_t, 1, sizeof header + size);
         if (!block)
             return FAIL_MEMORY(error);
         memcpy(mempcpy(block, header, sizeof header), exif, size);
@@ -99,7 +99,7 @@ static spdlrr_status encode(png_image image, const uint8_t *pixels, const void *
     image.version = PNG_IMAGE_VERSION;
     image.flags = PNG_IMAGE_FLAG_FAST;
     png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
-    AUTO_FREE void *encoded = malloc(length);
+    AUTO_FREE void *encoded = NEW(uint8_t, 1, length);
     if (!encoded)
         return FAIL_MEMORY(error);
     if (!png_image_write_to_memory(&image, encoded, &length, 0, pixels, 0, palette))

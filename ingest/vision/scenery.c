@@ -87,7 +87,7 @@ static color paint_snow(double x, double y) {
 scenery *scenery_new(void) {
     static color (*const painters[DEMO_SCENES])(double, double) = {
         paint_sea, paint_wall, paint_forest, paint_dunes, paint_city, paint_snow};
-    scenery *backdrops = malloc(sizeof *backdrops);
+    scenery *backdrops = NEW(scenery, 1, 1);
     for (size_t scene = 0; backdrops && scene < DEMO_SCENES; scene++)
         for (size_t y = 0; y < DEMO_HEIGHT; y++)
             for (size_t x = 0; x < WIDTH; x++) {

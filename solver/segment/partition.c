@@ -98,9 +98,11 @@ static spdlrr_status fit_metric(const partition *regions, const double *means, d
     TRY(linalg_eigen(width, axes, values, error));
     double mean = 0;
     vectors_mean(values, width, 1, &mean);
-    for (size_t k = 0; k < width * width; k++)
-        axes[k] /=
-            sqrt(fmax(values[k / width] + RIDGE * mean, 0) / regions->cells + LEAST_VARIANCE);
+    for (size_t i = 0; i < width; i++) {
+        double spread = sqrt(fmax(values[i] + RIDGE * mean, 0) / regions->cells + LEAST_VARIANCE);
+        for (size_t j = 0; j < width; j++)
+            axes[i * width + j] /= spread;
+    }
     return SPDLRR_OK;
 }
 

@@ -65,7 +65,7 @@ spdlrr_status pixels_describe(const planes *picture, pixel_descriptor kind, pixe
     size_t area = shown.width * shown.height;
     AUTO_FREE float *luma = NEW(float, 1, area);
     AUTO_FREE pixel_features *features =
-        malloc(sizeof *features + PIXEL_FEATURES * area * sizeof(float));
+        array_new(1, 1, sizeof *features + PIXEL_FEATURES * area * sizeof(float));
     if (!luma || !features)
         return FAIL_MEMORY(error);
     features->width = shown.width;
