@@ -5,7 +5,7 @@
 #include "ingest/files/output.h"
 
 static const option options[] = {
-    {"output", OPTION_OUTPUT, "FILE", .help = "the clip: .mp4, .mov, .mkv or .avi", .letter = 'o',
+    {"output", OPTION_OUTPUT, "FILE", .help = "the clip: .mp4, .mov or .mkv", .letter = 'o',
      .required = true},
     {0},
 };

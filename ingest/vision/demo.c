@@ -43,9 +43,8 @@ static spdlrr_status open_codec(recorder *tape, spdlrr_error *error) {
 static spdlrr_status open_recorder(recorder *tape, const char *name, spdlrr_error *error) {
     const ffmpeg *av = &tape->av;
     if (av->avformat_alloc_output_context2(&tape->format, NULL, NULL, name) < 0 ||
-        !av->av_match_name(tape->format->oformat->name, "mp4,mov,matroska,avi"))
-        return FAIL(error, SPDLRR_INVALID, "%s: the name must end in .mp4, .mov, .mkv or .avi",
-                    name);
+        !av->av_match_name(tape->format->oformat->name, "mp4,mov,matroska"))
+        return FAIL(error, SPDLRR_INVALID, "%s: the name must end in .mp4, .mov or .mkv", name);
     tape->format->flags |= AVFMT_FLAG_BITEXACT;
     TRY(open_codec(tape, error));
     AVStream *track = av->avformat_new_stream(tape->format, NULL);

@@ -36,7 +36,7 @@ def ours(clip: Path) -> list[Span]:
 
 def scdet(threshold: float) -> Detector:
     def detect(clip: Path) -> list[Span]:
-        chain = f"setpts=N,scdet=t={threshold},metadata=print:key=lavfi.scd.time:file=-"
+        chain = f"scdet=t={threshold},metadata=print:key=lavfi.scd.time:file=-"
         text, _ = timed("ffmpeg", "-v", "error", "-i", clip, "-an", "-vf", chain, "-f", "null", "-")
         return [(int(frame), int(frame)) for frame in re.findall(r"frame:(\d+)", text)]
 

@@ -164,8 +164,8 @@ def test_shots_of_the_demo_clip(spdlrr):
 
 
 def test_shots_of_a_store_of_blocks_count_frames(spdlrr):
-    spdlrr("demo", "-o", "demo.avi")
-    spdlrr("run", "demo.avi", "--store", "demo.db", "--block", 100, "--dictionary", 50)
+    spdlrr("demo", "-o", "demo.mkv")
+    spdlrr("run", "demo.mkv", "--store", "demo.db", "--block", 100, "--dictionary", 50)
     assert spdlrr.json("shots", "demo.db")["boundaries"][1]["first"] == 100
 
 
