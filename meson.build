@@ -43,6 +43,11 @@ foreach name : ['libavformat', 'libavcodec', 'libavutil', 'libavdevice', 'libsws
   linked += dependency(name, include_type: 'system').partial_dependency(compile_args: true)
 endforeach
 
+mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  linked += mpi.partial_dependency(compile_args: true)
+endif
+
 # embed.process('schema.sql') defines `const char schema_sql[]`, ended by a NUL.
 embed = generator(
   find_program('scripts/embed.py'),

@@ -97,7 +97,8 @@ static size_t rows_that_fit(const dictionary *atoms) {
     if (!memory && owned * row < (size_t)1 << 24)
         return owned;
     if (!memory) {
-        size_t share = pages_allowed() / 2, dual = owned * row / atoms->m;
+        size_t sharing = atoms->members ? atoms->members->neighbours : 1;
+        size_t share = pages_allowed() / 2 / sharing, dual = owned * row / atoms->m;
         memory = share - size_min(share, dual);
     }
     return size_min(owned, memory / row);

@@ -9,6 +9,7 @@
 /* Every member makes each call, in the same order. A transport that fails ends the job. */
 typedef struct team {
     size_t member, members;
+    size_t neighbours; /* the members on this machine, who share its memory */
     void *transport;
     /* Copies the leader's values to every member. */
     void (*broadcast)(void *transport, double *values, size_t count);
