@@ -90,7 +90,7 @@ SIMD_INLINE void gram_block(size_t k, size_t depth, const vdouble *columns, size
         for (size_t i = 0; i < GRAM_BLOCK; i++)
             for (size_t j = 0; j < GRAM_BLOCK; j++)
                 sums[i][j] +=
-                    columns[(top + i) * GRAM_DEPTH + t] * columns[(left + j) * GRAM_DEPTH + t];
+                    columns[(top + i) * GRAM_STRIDE + t] * columns[(left + j) * GRAM_STRIDE + t];
 #pragma GCC unroll 4
     for (size_t i = 0; i < GRAM_BLOCK; i++)
 #pragma GCC unroll 4
@@ -104,13 +104,13 @@ SIMD_INLINE void gram_block(size_t k, size_t depth, const vdouble *columns, size
 static void gram(size_t m, size_t k, const float *p, double scale, double *result, void *scratch) {
     vdouble *columns = scratch;
     memset(result, 0, spd_packed_size(k) * LANES * sizeof *result);
-    memset(columns + k * GRAM_DEPTH, 0, sizeof *columns * GRAM_BLOCK * GRAM_DEPTH);
+    memset(columns + k * GRAM_STRIDE, 0, sizeof *columns * GRAM_BLOCK * GRAM_STRIDE);
     for (size_t first = 0; first < m; first += GRAM_DEPTH)
         for (size_t lane = 0; lane < LANES; lane += DOUBLE_LANES) {
             size_t depth = size_min(GRAM_DEPTH, m - first);
             for (size_t t = 0; t < depth; t++)
                 for (size_t j = 0; j < k; j++)
-                    columns[j * GRAM_DEPTH + t] =
+                    columns[j * GRAM_STRIDE + t] =
                         vdouble_widen(p + ((first + t) * k + j) * LANES + lane);
             for (size_t top = 0; top < k; top += GRAM_BLOCK)
                 for (size_t left = 0; left <= top; left += GRAM_BLOCK)

@@ -49,11 +49,12 @@ typedef struct row_kernel {
 ISA_DECLARE(row_kernel, row_kernel);
 
 enum {
-    GRAM_DEPTH = 32, /* rows of P that are widened at a time */
+    GRAM_DEPTH = 32,              /* rows of P that are widened at a time */
+    GRAM_STRIDE = GRAM_DEPTH + 1, /* odd, so that columns fall in different cache sets */
 };
 
 static inline size_t row_kernel_scratch(size_t k) {
-    return size_max(spd_packed_size(k) + 2 * k, GRAM_DEPTH * (k + 4)) * 64;
+    return size_max(spd_packed_size(k) + 2 * k, GRAM_STRIDE * (k + 4)) * 64;
 }
 
 /* How many tiles to take at a time, so that they stay in the second-level cache. */
