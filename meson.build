@@ -55,8 +55,10 @@ embed = generator(
   arguments: ['@INPUT@', '@OUTPUT@'],
 )
 
-# The folders add to these lists. simd_sources are compiled once per instruction set.
+# The folders add to these lists. simd_sources are compiled once per instruction set, and
+# api_sources are the functions of include/spdlrr.h.
 library_sources = []
+api_sources = []
 simd_sources = []
 subdir('solver')
 subdir('ingest')
@@ -95,10 +97,8 @@ core = static_library(
 )
 core_dep = declare_dependency(link_with: core, include_directories: includes, dependencies: linked)
 
-subdir('include')
 subdir('cli')
-if cli_sources.length() > 0
-  program = executable('spdlrr', cli_sources, dependencies: core_dep, install: true)
-endif
+program = executable('spdlrr', cli_sources, dependencies: core_dep, install: true)
+subdir('include')
 subdir('python')
 subdir('tests')

@@ -78,7 +78,7 @@ typedef struct spdlrr_points {
 /* Points that the library has read or made. */
 typedef struct spdlrr_point_set {
     spdlrr_points points;
-    const char *const *labels; /* count, each NULL where there is none */
+    const char *const *labels; /* count, each NULL where there is none; NULL from images */
     /* From a store, and otherwise NULL: */
     const int64_t *ids, *frames;
     const double *times; /* NaN where there is none */
@@ -165,6 +165,11 @@ void spdlrr_model_describe(const spdlrr_model *fitted, spdlrr_model_info *info);
 /* `codes` is count x rank. Codes compare only if they come from the same model. */
 spdlrr_status spdlrr_model_code(spdlrr_context *context, const spdlrr_model *fitted,
                                 const spdlrr_points *points, double *codes, spdlrr_error *error);
+/* What the classifier and the clustering work on (count x width, for spdlrr_free): each code in the
+ * manifold's units, and then what it leaves of the point. The width is the model's own. */
+spdlrr_status spdlrr_model_features(spdlrr_context *context, const spdlrr_model *fitted,
+                                    const spdlrr_points *points, double **features, size_t *width,
+                                    spdlrr_error *error);
 /* The rows of W (count x atoms) that `codes` stand for. */
 spdlrr_status spdlrr_model_expand(const spdlrr_model *fitted, const double *codes, size_t count,
                                   double *rows, spdlrr_error *error);

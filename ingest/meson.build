@@ -2,3 +2,4 @@ library_sources += files('lazy.c')
 
 subdir('vision')
 subdir('files')
+subdir('api')

@@ -25,3 +25,4 @@ library_sources += files(
   'subscriber.c',
   'wire.c',
 )
+subdir('api')

@@ -4,6 +4,10 @@
 #include "ingest/files/content.h"
 #include "ingest/files/npy.h"
 
+enum {
+    MOST_COMPRESSION = 1100, /* deflate reaches 1,032 to 1 */
+};
+
 AUTO_DEFINE(zip_t, zip_discard)
 AUTO_DEFINE(zip_file_t, zip_fclose)
 AUTO_DEFINE(zip_source_t, zip_source_free)
@@ -50,6 +54,8 @@ spdlrr_status npz_read(GBytes *bytes, GPtrArray *arrays, spdlrr_error *error) {
             return FAIL(error, SPDLRR_INVALID, "it is damaged (%s)", zip_strerror(archive));
         if (!g_str_has_suffix(about.name, ".npy"))
             continue;
+        if (about.size / MOST_COMPRESSION > g_bytes_get_size(bytes))
+            return FAIL(error, SPDLRR_INVALID, "it is damaged: %s has an impossible size", about.name);
         if (__builtin_sub_overflow(room, about.size, &room))
             return FAIL(error, SPDLRR_LIMIT, "it unpacks to more than %zu GiB: use a .npy file",
                         CONTENT_MAX_BYTES >> 30);

@@ -8,10 +8,14 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("SPDLRR", ROOT / "build" / "spdlrr")).resolve()
+
+# The Python package runs from its sources, on the library of the same build.
+os.environ.setdefault("SPDLRR_LIBRARY", str(PROGRAM.parent / "include" / "libspdlrr.so"))
 
 
 class Program:
-    path = Path(os.environ.get("SPDLRR", ROOT / "build" / "spdlrr")).resolve()
+    path = PROGRAM
 
     def __init__(self, folder):
         self.folder = folder

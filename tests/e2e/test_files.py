@@ -1,0 +1,212 @@
+"""Files as NumPy, SciPy and people save them. tests/files has the spellings of tables."""
+
+import io
+import os
+
+import numpy as np
+import pytest
+import scipy.io
+from PIL import Image
+from sklearn.covariance import ledoit_wolf
+from spd_sets import matrices, signals
+
+from spdlrr import InputError, read
+
+X = matrices(6, 3)
+WORDS = ["left", "right", "pied é", "left", "right", "=1+1"]
+
+pytestmark = pytest.mark.usefixtures("spdlrr")
+
+
+def cells(items):
+    array = np.empty(len(items), object)
+    array[:] = list(items)
+    return array
+
+
+@pytest.mark.parametrize("dtype", ["<f8", ">f8", "<f4", ">f4"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", ["ndd", "ddn", "dd", "rows"])
+def test_numpy_arrays_in_every_layout(dtype, order, shape):
+    forms = {"ndd": X, "ddn": X.transpose(1, 2, 0), "dd": X[0], "rows": X.reshape(6, 9)}
+    array = np.array(forms[shape], dtype, order=order)
+    np.save("a.npy", array)
+    np.savez_compressed("a.npz", array)
+    expected = (X[:1] if shape == "dd" else X).astype(dtype)
+    np.testing.assert_array_equal(read("a.npy").matrices, expected)
+    np.testing.assert_array_equal(read("a.npz").matrices, expected)
+
+
+@pytest.mark.parametrize("labels", [np.array(WORDS), np.arange(6) - 2, np.arange(6.0)[:, None]])
+def test_an_archive_gives_its_one_set_of_matrices_with_its_labels(labels):
+    np.savez("a.npz", rate=250.0, notes=np.array([{}]), channels=np.arange(3), covs=X, y=labels)
+    found = read("a.npz")
+    np.testing.assert_array_equal(found.matrices, X)
+    assert list(found.labels) == [str(label).removesuffix(".0") for label in labels.ravel()]
+
+
+def test_several_sets_are_listed_and_chosen_by_name():
+    np.savez("a.npz", X_train=X, X_test=2 * X, y_train=np.zeros(6), y_test=np.ones(6))
+    with pytest.raises(InputError, match=r"--variable: X_train \(6 x 3 x 3\), X_test"):
+        read("a.npz")
+    found = read("a.npz", variable="X_test")
+    np.testing.assert_array_equal(found.matrices, 2 * X)
+    assert set(found.labels) == {"1"}
+    with pytest.raises(InputError, match="no array named 'X'"):
+        read("a.npz", variable="X")
+
+
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("unpickled",)
+
+
+@pytest.mark.parametrize(
+    ("array", "words"),
+    [
+        (np.array([Trap()]), "pickled"),
+        (X.astype(complex), "complex"),
+        (X.astype(np.float16), "float32 or float64"),
+        (X[:0], "empty"),
+        (X[None], "more than 3 axes"),
+        (np.ones((6, 3, 4)), "6 x 3 x 4.*--window"),
+        (np.eye(513), "limit is 512"),
+    ],
+)
+def test_other_arrays_are_refused_with_the_cause(array, words):
+    np.save("a.npy", array)
+    with pytest.raises(InputError, match=f"a.npy: .*{words}"):
+        read("a.npy")
+    assert not os.path.exists("unpickled")
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.mat"])
+def test_a_file_that_was_cut_short_is_refused(name):
+    np.save("a.npy", X)
+    np.savez("a.npz", X)
+    scipy.io.savemat("a.mat", {"X": X})
+    os.truncate(name, os.path.getsize(name) - 30)
+    with pytest.raises(InputError, match="cut short"):
+        read(name)
+
+
+@pytest.mark.parametrize("compress", [False, True])
+@pytest.mark.parametrize("form", ["array", "cells", "struct", "cells in a struct", "structs"])
+def test_matlab_files_with_their_labels(form, compress):
+    stacked = X.transpose(1, 2, 0)
+    trials = np.array(list(zip(X, WORDS, strict=True)), [("cov", object), ("label", object)])
+    content = {
+        "array": {"COV": stacked, "labels": np.array(WORDS), "fs": 250},
+        "cells": {"COV": cells(X), "Y": cells(WORDS)},
+        "struct": {"data": {"user": "s01", "data": stacked, "labels": cells(WORDS)}},
+        "cells in a struct": {"a": {"b": {"covs": cells(X), "labels": cells(WORDS)}}},
+        "structs": {"trials": trials},
+    }
+    scipy.io.savemat("a.mat", content[form], do_compression=compress)
+    found = read("a.mat")
+    np.testing.assert_array_equal(found.matrices, X)
+    assert list(found.labels) == WORDS
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+@pytest.mark.parametrize("triangle", ["full", "upper", "lower", "correlation"])
+def test_a_matrix_per_row_with_an_id(triangle, delimiter):
+    points = 10 * matrices(30, 5)
+    if triangle == "correlation":
+        scales = np.sqrt(np.einsum("nii->ni", points))
+        points = points / scales[:, :, None] / scales[:, None, :]
+    rows, columns = {
+        "full": np.indices((5, 5)).reshape(2, -1),
+        "upper": np.triu_indices(5),
+        "lower": np.tril_indices(5),
+        "correlation": np.triu_indices(5, 1),
+    }[triangle]
+    np.savetxt("a.txt", np.c_[np.arange(30), points[:, rows, columns]], delimiter=delimiter)
+    np.testing.assert_allclose(read("a.txt").matrices, points, rtol=1e-15)
+
+
+def shrunk(epoch):
+    scales = epoch.std(axis=1)
+    return ledoit_wolf(epoch.T / scales)[0] * np.outer(scales, scales)
+
+
+def test_a_continuous_signal_gives_a_shrunk_covariance_per_window():
+    signal = signals(1, 4, 200)[0][0] * np.array([[1e-13], [1e-5], [1], [1]]) + 3e-13
+    expected = [shrunk(signal[:, start : start + 50]) for start in range(0, 151, 30)]
+    np.save("tall.npy", signal.T)
+    np.save("wide.npy", signal)
+    np.savetxt("timed.csv", np.c_[np.arange(200) / 250, signal.T], delimiter=",")
+    for name in ("tall.npy", "wide.npy", "timed.csv"):
+        np.testing.assert_allclose(read(name, window=50, hop=30).matrices, expected, rtol=1e-9)
+    with pytest.raises(InputError, match="--window"):
+        read("tall.npy")
+    with pytest.raises(InputError, match="200 samples of 4 channels are too few"):
+        read("tall.npy", window=201)
+
+
+def test_epochs_keep_their_labels_whole_or_in_windows():
+    epochs, labels = signals(4, 6, 10)
+    np.savez("a.npz", epochs=epochs.astype(np.float32), labels=labels)
+    whole = read("a.npz", window="all")
+    np.testing.assert_allclose(whole.matrices, [shrunk(e) for e in epochs], rtol=1e-4, atol=1e-6)
+    assert list(read("a.npz", window=5).labels) == list("00110011")
+
+
+def test_a_folder_of_unlike_images_is_read_in_natural_order():
+    grey = np.random.default_rng(0).integers(0, 256, (32, 48), np.uint8)
+    os.makedirs("set/a")
+    os.makedirs("set/b")
+    Image.fromarray(grey).save("set/a/2.png")
+    Image.fromarray(grey.astype(np.uint16) * 257).save("set/a/10.png")
+    Image.fromarray(np.dstack([grey, grey, grey, 255 - grey])).save("set/a/11.png")
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    Image.fromarray(np.rot90(grey)).save("set/b/1.jpg", exif=turned, quality=100)
+    Image.fromarray(grey[:16, :16]).save("set/b/3.PNG")
+    with open("set/labels.csv", "w") as notes:
+        notes.write("id,label\n")
+    found = read("set", descriptor="texture", block=16)
+    assert "".join(found.labels) == "a" * 18 + "b" * 7
+    for start in (6, 12, 18):
+        np.testing.assert_allclose(found.matrices[start : start + 6], found.matrices[:6], atol=2e-3)
+    np.testing.assert_allclose(found.matrices[24, 0, 0], found.matrices[0, 0, 0], rtol=1e-5)
+
+
+def test_a_truncated_video_keeps_its_good_frames_and_says_so(spdlrr):
+    frames = np.random.default_rng(0).integers(0, 256, (10, 32, 32), np.uint8)
+    with open("cut.y4m", "wb") as video:
+        video.write(b"YUV4MPEG2 W32 H32 F25:1 Cmono\n")
+        video.write(b"".join(b"FRAME\n" + frame.tobytes() for frame in frames)[:-500])
+    done = spdlrr("run", "cut.y4m", "--store", "a.db")
+    assert "cut.y4m" in done.stderr and "short" in done.stderr
+    assert spdlrr.json("status", "a.db")["points"] == 9
+
+
+@pytest.mark.parametrize("form", ["npy", "csv"])
+def test_standard_input_may_carry_arrays(spdlrr, form):
+    data = io.BytesIO()
+    np.save(data, X) if form == "npy" else np.savetxt(data, X.reshape(6, 9), delimiter=",")
+    result = spdlrr.json("run", "-", "--store", "a.db", input=data.getvalue(), text=False)
+    assert (result["points"], result["dimension"]) == (6, 3)
+
+
+def test_exports_open_in_numpy_and_scipy_and_read_back_unchanged(spdlrr):
+    np.save("a.npy", np.r_[X, [np.eye(3) - 1 / 3]])
+    assert spdlrr.json("run", "a.npy", "--store", "a.db")["repaired"] == 1
+    for name in ("d.npy", "d.npz", "d.mat", "d.csv", "w.npy", "w.mat", "w.csv"):
+        spdlrr("export", "a.db", "w" if name[0] == "w" else "descriptors", "-o", name)
+    exported, w = np.load("d.npy"), np.load("w.npy")
+    np.testing.assert_array_equal(exported[:6], X)
+    np.testing.assert_array_equal(np.load("d.npz")["descriptors"], exported)
+    np.testing.assert_array_equal(scipy.io.loadmat("d.mat")["descriptors"].T, exported)
+    np.testing.assert_array_equal(scipy.io.loadmat("w.mat")["w"], w)
+    np.testing.assert_array_equal(np.loadtxt("w.csv", delimiter=","), w)
+    for name in ("d.npy", "d.npz", "d.mat", "d.csv"):
+        np.testing.assert_array_equal(read(name).matrices, exported)
+
+
+def test_an_output_never_overwrites_an_input(spdlrr):
+    np.save("a.npy", X)
+    os.symlink("a.npy", "link.npy")
+    assert "overwrite" in spdlrr.error("project", "a.npy", "--dims", 2, "-o", "link.npy")
+    np.testing.assert_array_equal(np.load("a.npy"), X)

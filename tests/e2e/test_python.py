@@ -1,0 +1,202 @@
+"""The Python package."""
+
+import ctypes
+import multiprocessing
+import os
+import pickle
+import re
+import signal
+import subprocess
+import threading
+import time
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from pyriemann.estimation import Covariances
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from spd_sets import covariances, matrices, signals
+
+import spdlrr as package
+from spdlrr import (
+    Client,
+    InputError,
+    LatentLowRank,
+    LowRankClassifier,
+    LowRankClustering,
+    LowRankRepresentation,
+    SimilarityProjection,
+    Store,
+    _structs,
+)
+
+EPOCHS, CLASSES = signals(90, 4, classes=3)
+X = covariances(EPOCHS)
+
+
+def repickled(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+def test_codes_have_the_inner_products_of_w():
+    fitted = LowRankRepresentation()
+    codes, w = fitted.fit_transform(X), fitted.representation_
+    assert w.shape == (90, 90) and codes.shape == (90, fitted.rank_) and fitted.gap_ <= 1e-4
+    np.testing.assert_allclose(w.sum(axis=1), 1, atol=1e-6)
+    np.testing.assert_allclose(codes @ codes.T, w @ w.T, atol=1e-9)
+    np.testing.assert_allclose(fitted.transform(X[:1]), codes[:1], atol=1e-4)
+    np.testing.assert_allclose(fitted.set_params(output="rows").transform(X), w, atol=1e-12)
+
+
+def test_it_searches_a_grid_in_a_pipeline_after_covariances():
+    pipeline = make_pipeline(Covariances(), LowRankRepresentation(), LogisticRegression(C=100))
+    grid = {"lam": [None, 0.5], "output": ["codes", "features"]}
+    grid = {f"lowrankrepresentation__{name}": values for name, values in grid.items()}
+    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(EPOCHS, CLASSES)
+    assert search.cv_results_["mean_test_score"].min() > 0.9
+    np.testing.assert_array_equal(repickled(search).predict(EPOCHS), search.predict(EPOCHS))
+
+
+@pytest.mark.parametrize("keep", ["spread", "recent", "mixed"])
+def test_batches_and_pickling_between_them_do_not_change_the_fit(keep):
+    whole = LowRankRepresentation(dictionary=32, keep=keep).fit(X)
+    parts = clone(whole).partial_fit(X[:20]).partial_fit(X[20:50])
+    with pytest.raises(InputError, match="matrix 0"):
+        parts.partial_fit(-X)
+    parts = repickled(parts.partial_fit(X[50:51])).partial_fit(X[51:])
+    np.testing.assert_array_equal(parts.atoms_, whole.atoms_)
+    assert parts.objective_ == pytest.approx(whole.objective_, rel=2e-4)
+    assert parts.n_samples_seen_ == 90 and len(parts.atoms_) == 32
+
+
+def test_a_forked_process_goes_on_from_the_model():
+    fitted = LowRankRepresentation(n_jobs=2).partial_fit(X[:40])
+    child = multiprocessing.get_context("fork").Process(target=fitted.partial_fit, args=[X[40:]])
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_the_classifier_and_the_clusterer_label_new_points():
+    names = np.array(["left", "right", "feet"])[CLASSES]
+    classifier = repickled(LowRankClassifier().fit(X[:60], names[:60]))
+    assert classifier.score(X[60:], names[60:]) == 1 and classifier.cv_accuracy_ > 0.9
+    clustering = repickled(LowRankClustering().fit(X[:60]))
+    assert clustering.n_clusters_ == 3
+    assert adjusted_rand_score(CLASSES, np.r_[clustering.labels_, clustering.predict(X[60:])]) == 1
+
+
+def test_an_odd_atom_has_the_highest_outlier_score():
+    points = np.r_[X, [np.diag([1e3, 1, 1e-3, 1])]]
+    assert LowRankRepresentation().fit(points).outlier_scores(points).argmax() == 90
+
+
+@pytest.mark.parametrize(
+    ("action", "words"),
+    [
+        (lambda: LowRankRepresentation().fit(X[0]), r"\(n, d, d\)"),
+        (lambda: LowRankRepresentation().fit(X[:0]), "no points"),
+        (lambda: LowRankRepresentation().fit(X + 0j), "real numbers"),
+        (lambda: LowRankRepresentation(lam=-1).fit(X), "lam"),
+        (lambda: LowRankRepresentation(dictionary=0).fit(X), "dictionary"),
+        (lambda: LowRankRepresentation(tol=2).fit(X), "tolerance"),
+        (lambda: LowRankRepresentation().fit(X).transform(X[:, :2, :2]), "2 x 2"),
+        (lambda: LowRankClassifier().fit(X, CLASSES[1:]), "89 labels"),
+        (lambda: LowRankClustering(91).fit(X), "91 clusters"),
+        (lambda: LatentLowRank().fit(X).transform(np.ones((2, 10))), "4 x 4 matrices"),
+        (lambda: package.descriptors(np.zeros((8, 8), np.uint8), block=16), "smaller than a block"),
+        (lambda: package.Model.from_bytes(b"damaged"), "damaged"),
+    ],
+)
+def test_wrong_input_raises_with_the_cause(action, words):
+    with pytest.raises(ValueError, match=words):
+        action()
+
+
+@pytest.mark.parametrize("estimator", [LowRankRepresentation, SimilarityProjection])
+def test_an_unfitted_transformer_says_so(estimator):
+    with pytest.raises(NotFittedError):
+        estimator().transform(X)
+
+
+def test_ctrl_c_interrupts_a_fit_while_other_threads_run():
+    """Left alone, this fit takes minutes."""
+    points, fitted = matrices(600, 64, samples=80), LowRankRepresentation()
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        fitted.fit(points)
+    used = time.process_time()
+    time.sleep(0.2)
+    assert time.process_time() - used < 0.1 and not hasattr(fitted, "model_")
+
+
+def test_latent_parts_add_up_and_extend_to_new_samples():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(40, 3)) @ random.normal(size=(3, 12))
+    fitted = repickled(LatentLowRank("latlrr").fit(rows))
+    np.testing.assert_allclose(fitted.principal_ + fitted.salient_ + fitted.errors_, rows, atol=1e-6)
+    np.testing.assert_allclose(fitted.transform(rows), fitted.salient_, atol=1e-4)
+    assert not LatentLowRank("lrr").fit(rows).salient_.any()
+
+
+def test_a_projection_of_matrices_is_orthogonal_and_separates_classes():
+    pipeline = make_pipeline(SimilarityProjection(2), KNeighborsClassifier(1))
+    pipeline = repickled(pipeline.fit(X[:60], CLASSES[:60]))
+    assert pipeline.score(X[60:], CLASSES[60:]) > 0.95
+    axes = pipeline[0].components_
+    np.testing.assert_allclose(axes @ axes.T, np.eye(2), atol=1e-9)
+
+
+def test_images_give_descriptors_shots_and_regions():
+    noise = np.random.default_rng(0).integers(0, 256, (40, 64, 64), np.uint8)
+    blocks = package.descriptors(noise[0], "texture", 32)
+    assert blocks.shape == (4, 5, 5)
+    assert blocks[1, 0, 0] == pytest.approx(np.var(noise[0, :32, 32:] / 255), rel=2e-3)
+    colour = noise[:3].transpose(1, 2, 0)
+    reversed_ = package.descriptors(colour[:, :, ::-1], bgr=True)
+    np.testing.assert_allclose(reversed_, package.descriptors([colour]), rtol=1e-4, atol=1e-9)
+    noise[25:] = np.sort(noise[25:], axis=2)
+    assert package.shots(package.descriptors(noise)) == [(25, 25)]
+    regions = package.segment(np.c_[noise[0], 120 + noise[1] // 16], 2)
+    assert (regions == (np.arange(128) >= 64)).mean() > 0.95
+
+
+def test_a_store_gives_what_the_program_exports(spdlrr):
+    np.savez("a.npz", covs=X, labels=CLASSES)
+    spdlrr("run", "a.npz", "--store", "a.db", "--dictionary", 40)
+    spdlrr("export", "a.db", "w", "-o", "w.npy")
+    with Store("a.db") as store:
+        points = store.points(first=88)
+        assert len(store) == 90 and list(points.ids) == [88, 89] == list(points.frames)
+        assert list(points.labels) == ["1", "2"] and set(points.sources) == {"a.npz"}
+        np.testing.assert_array_equal(points.matrices, X[88:])
+        np.testing.assert_allclose(store.representation(), np.load("w.npy"), atol=1e-6)
+        fitted = LowRankRepresentation(dictionary=40).fit(X)
+        np.testing.assert_array_equal(store.model.atoms, fitted.atoms_)
+    with pytest.raises(InputError, match="closed"):
+        len(store)
+    with pytest.raises(package.Error, match="missing.db"):
+        Store("missing.db")
+
+
+def test_the_structs_are_laid_out_as_in_the_header(tmp_path):
+    structs = {
+        "spdlrr" + re.sub("([A-Z])", r"_\1", name).lower(): kind
+        for name, kind in vars(_structs).items()
+        if isinstance(kind, type) and kind.__module__ == _structs.__name__
+    }
+    lines = ["#include <spdlrr.h>"]
+    for name, kind in structs.items():
+        lines.append(f'_Static_assert(sizeof({name}) == {ctypes.sizeof(kind)}, "");')
+        for field, _ in kind._fields_:
+            offset, field = getattr(kind, field).offset, {"lam": "lambda"}.get(field, field)
+            lines.append(f'_Static_assert(offsetof({name}, {field}) == {offset}, "");')
+    (tmp_path / "layout.c").write_text("\n".join(lines))
+    assert len(structs) > 10
+    subprocess.run(["cc", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "layout.c"], check=True)
