@@ -6,11 +6,13 @@
 #include "solver/api/handles.h"
 
 spdlrr_status frame_of_image(const spdlrr_image *image, frame **result, spdlrr_error *error) {
-    static const sample_type types[] = {SAMPLE_UINT8, SAMPLE_UINT16, SAMPLE_FLOAT32, SAMPLE_FLOAT64};
+    static const sample_type types[] = {SAMPLE_UINT8, SAMPLE_UINT16, SAMPLE_FLOAT32,
+                                        SAMPLE_FLOAT64};
     if ((size_t)image->type >= sizeof types / sizeof *types)
         return FAIL(error, SPDLRR_INVALID, "the type of the pixels is unknown");
-    raw_pixels pixels = {image->pixels, image->width, image->height, image->channels,
-                         .type = types[image->type], .bgr = image->bgr};
+    raw_pixels pixels = {
+        image->pixels,    image->width, image->height, image->channels, .type = types[image->type],
+        .bgr = image->bgr};
     return frame_wrap(&pixels, NULL, NULL, result, error);
 }
 

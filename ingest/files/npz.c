@@ -55,7 +55,8 @@ spdlrr_status npz_read(GBytes *bytes, GPtrArray *arrays, spdlrr_error *error) {
         if (!g_str_has_suffix(about.name, ".npy"))
             continue;
         if (about.size / MOST_COMPRESSION > g_bytes_get_size(bytes))
-            return FAIL(error, SPDLRR_INVALID, "it is damaged: %s has an impossible size", about.name);
+            return FAIL(error, SPDLRR_INVALID, "it is damaged: %s has an impossible size",
+                        about.name);
         if (__builtin_sub_overflow(room, about.size, &room))
             return FAIL(error, SPDLRR_LIMIT, "it unpacks to more than %zu GiB: use a .npy file",
                         CONTENT_MAX_BYTES >> 30);

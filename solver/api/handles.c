@@ -3,7 +3,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "solver/geometry/spd.h"
+#include "solver/geometry/cube.h"
 
 const char *spdlrr_version(void) {
     return SPDLRR_VERSION;
@@ -46,6 +46,7 @@ spdlrr_status points_admitted(const spdlrr_points *points, size_t d, double **re
         return FAIL_MEMORY(error);
     if (count > 0)
         memcpy(copy, points->matrices, count * given * given * sizeof *copy);
+    TRY(spd_orient_cube(given, count, copy, error));
     TRY(spd_admit(given, count, copy, DBL_EPSILON, 0, lifted, error));
     size_t total = 0;
     for (size_t k = 0; k < count; k++)

@@ -1,4 +1,5 @@
-/* What the functions of spdlrr.h share. A public handle is the internal object under another name. */
+/* What the functions of spdlrr.h share. A public handle is the internal object under another name.
+ */
 #ifndef SOLVER_API_HANDLES_H
 #define SOLVER_API_HANDLES_H
 

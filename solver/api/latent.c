@@ -114,8 +114,8 @@ spdlrr_status spdlrr_map_apply(spdlrr_context *context, const spdlrr_map *map,
         return FAIL(error, SPDLRR_INVALID, "the samples must be %zu x %zu matrices, as when fitted",
                     map->dimension, map->dimension);
     if (!map->dimension && (samples->points || samples->length != map->length))
-        return FAIL(error, SPDLRR_INVALID, "the samples must be rows of %zu numbers, as when fitted",
-                    map->length);
+        return FAIL(error, SPDLRR_INVALID,
+                    "the samples must be rows of %zu numbers, as when fitted", map->length);
     AUTO_FREE double *points = NULL;
     AUTO_FREE latent_input *input = NULL;
     pool *threads = pool_of(context);

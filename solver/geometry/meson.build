@@ -1,2 +1,2 @@
-library_sources += files('admit.c', 'logs.c', 'spd.c', 'tangent.c')
+library_sources += files('admit.c', 'cube.c', 'logs.c', 'spd.c', 'tangent.c')
 simd_sources += files('log_kernel.c')

@@ -38,8 +38,8 @@ static spdlrr_status code_batch(const model *fitted, pool *threads, const double
     if (others > 0)
         TRY(model_code(fitted, threads, gathered, others, NULL, coded, NULL, error));
     for (size_t k = 0, other = 0; k < count; k++) {
-        const double *code = ids[k] < 0 ? coded + other++ * rank
-                                        : fitted->codes + model_find(fitted, ids[k]) * rank;
+        const double *code =
+            ids[k] < 0 ? coded + other++ * rank : fitted->codes + model_find(fitted, ids[k]) * rank;
         memcpy(codes + k * rank, code, rank * sizeof *codes);
     }
     return SPDLRR_OK;

@@ -1,0 +1,3 @@
+suites += {
+  'cli': files('options.c', '../../cli/core/command.c', '../../cli/core/option.c', '../../cli/core/suggest.c'),
+}
