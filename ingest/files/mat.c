@@ -54,31 +54,42 @@ static size_t element_count(const matvar_t *variable) {
     return count;
 }
 
-/* Row `row` of a character array, for g_free(). */
-static char *character_row(const matvar_t *variable, size_t row) {
+/* The characters of a character array, column by column, for g_free(); NULL if they are broken. */
+static gunichar2 *characters_of(const matvar_t *variable) {
+    size_t count = element_count(variable);
+    if (count == 0)
+        return g_new0(gunichar2, 1);
+    if (variable->data_size == 2 && variable->nbytes == 2 * count)
+        return g_memdup2(variable->data, variable->nbytes);
+    glong length = 0;
+    g_autofree gunichar2 *units =
+        g_utf8_to_utf16(variable->data, (glong)variable->nbytes, NULL, &length, NULL);
+    return (size_t)length == count ? TAKE(units) : NULL;
+}
+
+/* Gives `texts` the first `wanted` rows of a character array. */
+static bool read_rows(const matvar_t *variable, size_t wanted, char **texts) {
     size_t count = element_count(variable), rows = count ? variable->dims[0] : 1;
-    /* Rows of UTF-8 can only be told apart while each character is one byte. */
-    if (variable->data_size == 1 && rows == 1)
-        return g_strndup(count ? variable->data : "", variable->nbytes);
-    if ((variable->data_size != 1 && variable->data_size != 2) ||
-        variable->nbytes != count * variable->data_size)
-        return NULL;
-    g_autofree gunichar2 *units = g_new0(gunichar2, count / rows + 1);
-    for (size_t k = 0; k < count / rows; k++)
-        units[k] = variable->data_size == 1 ? ((uint8_t *)variable->data)[row + k * rows]
-                                            : ((uint16_t *)variable->data)[row + k * rows];
-    return g_utf16_to_utf8(units, -1, NULL, NULL, NULL);
+    g_autofree gunichar2 *units = characters_of(variable);
+    g_autofree gunichar2 *row = units ? g_new0(gunichar2, count / rows + 1) : NULL;
+    for (size_t i = 0; units && i < wanted; i++) {
+        for (size_t k = 0; k < count / rows; k++)
+            row[k] = units[i + k * rows];
+        texts[i] = g_utf16_to_utf8(row, -1, NULL, NULL, NULL);
+        if (!texts[i])
+            return false;
+    }
+    return units != NULL;
 }
 
 /* The rows of one character array, or else one row from each of several. */
 static ndarray *text_array(const char *name, matvar_t *const *entries, size_t count) {
-    size_t rows = count == 1 && element_count(entries[0]) ? entries[0]->dims[0] : count;
-    g_auto(GStrv) texts = g_new0(char *, rows + 1);
-    for (size_t k = 0; k < rows; k++) {
-        texts[k] = count == 1 ? character_row(entries[0], k) : character_row(entries[k], 0);
-        if (!texts[k]) {
+    size_t rows = count == 1 ? size_min(entries[0]->dims[0], entries[0]->nbytes) : 1;
+    g_auto(GStrv) texts = g_new0(char *, count * rows + 1);
+    for (size_t k = 0; k < count; k++) {
+        if (!read_rows(entries[k], rows, texts + k)) {
             ndarray *unread = ndarray_new(name, ELEMENT_STRING, 0);
-            unread->problem = "holds text that did not decode: save it as a cell array";
+            unread->problem = "holds text that did not decode";
             return unread;
         }
     }

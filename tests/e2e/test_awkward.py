@@ -102,7 +102,7 @@ def test_singular_matrices_are_lifted_and_counted(solve):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_lifting_costs_no_accuracy(kind):
-    epochs, labels = signals(300, 5, 12, classes=3, seed=3)
+    epochs, labels = signals(300, 5, 6, classes=5, seed=3)
     lifted, projected = (
         cross_val_score(LowRankClassifier(dictionary=64), points, labels, cv=2).mean()
         for points in singular(kind, epochs)

@@ -160,7 +160,7 @@ def test_images_give_descriptors_shots_and_regions():
     assert blocks[1, 0, 0] == pytest.approx(np.var(noise[0, :32, 32:] / 255), rel=2e-3)
     colour = noise[:3].transpose(1, 2, 0)
     reversed_ = package.descriptors(colour[:, :, ::-1], bgr=True)
-    np.testing.assert_allclose(reversed_, package.descriptors([colour]), rtol=1e-4, atol=1e-9)
+    np.testing.assert_allclose(reversed_, package.descriptors([colour]), atol=1e-7)
     noise[25:] = np.sort(noise[25:], axis=2)
     assert package.shots(package.descriptors(noise)) == [(25, 25)]
     regions = package.segment(np.c_[noise[0], 120 + noise[1] // 16], 2)
