@@ -322,6 +322,48 @@ spdlrr_status spdlrr_store_codes(spdlrr_context *context, spdlrr_store *self,
                                  const spdlrr_model *fitted, int64_t epoch, const int64_t *ids,
                                  size_t count, double *codes, spdlrr_error *error);
 
+/* ---- Clients of `spdlrr serve`, which reconnect by themselves ---- */
+
+typedef struct spdlrr_client spdlrr_client;
+typedef struct spdlrr_subscriber spdlrr_subscriber;
+
+typedef struct spdlrr_connection {
+    const char *key, *server_key; /* for CURVE: the files of this secret key and that public one */
+    double wait;                  /* seconds to wait for a server that is away; 0: three */
+} spdlrr_connection;
+
+/* A reply or a publication, in one block for spdlrr_free. docs/protocol.md has the fields. */
+typedef struct spdlrr_message {
+    const char *header;  /* a JSON object */
+    const void *payload; /* an array as the header's dtype and shape say, or NULL */
+    size_t size;
+} spdlrr_message;
+
+/* `target` is an endpoint, or the store that a server runs on. Neither call waits. */
+spdlrr_status spdlrr_client_open(spdlrr_context *context, const char *target,
+                                 const spdlrr_connection *connection, spdlrr_client **result,
+                                 spdlrr_error *error);
+spdlrr_status spdlrr_subscriber_open(spdlrr_context *context, const char *target,
+                                     const spdlrr_connection *connection,
+                                     spdlrr_subscriber **result, spdlrr_error *error);
+void spdlrr_client_free(spdlrr_client *self);
+void spdlrr_subscriber_free(spdlrr_subscriber *self);
+
+/* Returns once all the points are on disk. With a `seq` from 0, sending the same again adds
+ * nothing, so the client does that after a broken connection; -1 is none. `source` and `ids`
+ * (count) may be NULL. */
+spdlrr_status spdlrr_client_send(spdlrr_client *self, const spdlrr_points *points,
+                                 const char *source, int64_t seq, int64_t *ids,
+                                 spdlrr_error *error);
+/* Any request: a frame, a JPEG, points with labels and times, or an op such as {"op": "status"}.
+ * An error in the reply is the call's own. */
+spdlrr_status spdlrr_client_request(spdlrr_client *self, const spdlrr_message *request,
+                                    spdlrr_message **result, spdlrr_error *error);
+
+/* The next codes, epoch or snapshot; NULL if none came within `seconds`, which may be INFINITY. */
+spdlrr_status spdlrr_subscriber_next(spdlrr_subscriber *self, double seconds,
+                                     spdlrr_message **result, spdlrr_error *error);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._library import BusyError, Error, InputError, StorageError, library
+from .client import Client, Subscription
 from .inputs import Dataset, descriptors, read, segment, shots
 from .model import Model
 from .store import Store, StoredPoints
@@ -16,6 +17,7 @@ __version__: str = library.spdlrr_version().decode()
 
 __all__ = [
     "BusyError",
+    "Client",
     "Dataset",
     "Error",
     "InputError",
@@ -28,6 +30,7 @@ __all__ = [
     "StorageError",
     "Store",
     "StoredPoints",
+    "Subscription",
     "descriptors",
     "read",
     "segment",

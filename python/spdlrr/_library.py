@@ -115,6 +115,9 @@ class Context(Handle):
         super().__init__("context_free")
         call("context_new", 0 if n_jobs is None else max(whole("n_jobs", n_jobs, -64), 0), self.out)
 
+    def cancel(self, cancelled: bool) -> None:
+        library.spdlrr_context_cancel(self, cancelled)
+
     def run(self, name: str, *arguments: object) -> None:
         """`call`, in such a way that Ctrl-C cancels it.
 
@@ -137,9 +140,9 @@ class Context(Handle):
         try:
             done.wait()
         except BaseException:
-            library.spdlrr_context_cancel(self, True)
+            self.cancel(True)
             done.wait()
-            library.spdlrr_context_cancel(self, False)
+            self.cancel(False)
             raise
         if failures:
             raise failures.pop()

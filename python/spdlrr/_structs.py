@@ -115,6 +115,14 @@ class Parts(Structure):
     ]
 
 
+class Connection(Structure):
+    _fields_ = [("key", c_char_p), ("server_key", c_char_p), ("wait", c_double)]
+
+
+class Message(Structure):
+    _fields_ = [("header", c_char_p), ("payload", c_void_p), ("size", c_size_t)]
+
+
 def points_of(matrices: ArrayLike) -> Points:
     """The struct keeps the array that it points to alive."""
     array = doubles(matrices)

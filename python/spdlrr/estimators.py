@@ -30,7 +30,6 @@ from ._structs import Points, Settings, points_of
 from .model import Model
 
 
-
 def warn_unconverged(gap: float) -> None:
     message = f"the solve ended at a duality gap of {gap:.1e}, short of tol"
     warnings.warn(message, ConvergenceWarning, stacklevel=4)

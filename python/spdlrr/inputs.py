@@ -66,7 +66,9 @@ def labels_in(found: PointSet) -> NDArray[Any] | None:
     return labels if any(labels) else None
 
 
-def _descriptor(kind: str | None, block: int | None, uncentred: bool, area: int | None) -> Descriptor:
+def _descriptor(
+    kind: str | None, block: int | None, uncentred: bool, area: int | None
+) -> Descriptor:
     return Descriptor(
         encoded(kind), count_or_default("block", block), uncentred, count_or_default("area", area)
     )

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_score
 from spd_sets import covariances, matrices, signals
-
 from spdlrr import Client, InputError, LowRankClassifier, LowRankRepresentation, Store, read
 
 X = matrices(12, 4)

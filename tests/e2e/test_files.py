@@ -9,7 +9,6 @@ import scipy.io
 from PIL import Image
 from sklearn.covariance import ledoit_wolf
 from spd_sets import matrices, signals
-
 from spdlrr import InputError, read
 
 X = matrices(6, 3)

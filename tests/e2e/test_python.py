@@ -10,8 +10,10 @@ import subprocess
 import threading
 import time
 
+import cv2
 import numpy as np
 import pytest
+import spdlrr as package
 from conftest import ROOT
 from pyriemann.estimation import Covariances
 from sklearn.base import clone
@@ -22,8 +24,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from spd_sets import covariances, matrices, signals
-
-import spdlrr as package
 from spdlrr import (
     Client,
     InputError,
@@ -140,7 +140,9 @@ def test_latent_parts_add_up_and_extend_to_new_samples():
     random = np.random.default_rng(0)
     rows = random.normal(size=(40, 3)) @ random.normal(size=(3, 12))
     fitted = repickled(LatentLowRank("latlrr").fit(rows))
-    np.testing.assert_allclose(fitted.principal_ + fitted.salient_ + fitted.errors_, rows, atol=1e-6)
+    np.testing.assert_allclose(
+        fitted.principal_ + fitted.salient_ + fitted.errors_, rows, atol=1e-6
+    )
     np.testing.assert_allclose(fitted.transform(rows), fitted.salient_, atol=1e-4)
     assert not LatentLowRank("lrr").fit(rows).salient_.any()
 
@@ -185,6 +187,41 @@ def test_a_store_gives_what_the_program_exports(spdlrr):
         Store("missing.db")
 
 
+def test_a_client_feeds_asks_and_subscribes(spdlrr):
+    spdlrr.start("serve", "--store", "a.db")
+    with Client("a.db", source="lab", wait=30) as client:
+        assert list(client.send(X[:30], label=CLASSES[:30], seq=0)) == list(range(30))
+        assert list(client.send(X[:30], label=CLASSES[:30], seq=0)) == list(range(30))
+        with pytest.raises(InputError, match="matrix 0 is indefinite"):
+            client.send(-X[0])
+        assert client.request("solve")["converged"] and client.status()["points"] == 30
+        with client.subscribe() as news:
+            snapshot = news.next(30)
+            np.testing.assert_allclose((snapshot["a"] @ snapshot["b"].T).sum(axis=1), 1, atol=1e-4)
+            assert client.send(X[30].astype(np.float32), time=12.5) == [30]
+            coded = next(item for item in news if 30 in item.get("ids", []))
+        assert coded["sources"][-1] == "lab" and coded["times"][-1] == 12.5
+        assert len(coded["codes"]) == len(coded["ids"])
+        assert client.request("get", id=np.int64(1))["label"] == "1"
+
+
+def test_a_client_sends_images_as_descriptors_sees_them(spdlrr):
+    image = np.random.default_rng(0).integers(0, [256, 128, 32], (48, 64, 3), np.uint8)
+    spdlrr.start("serve", "--store", "a.db")
+    with Client("a.db", wait=30) as client:
+        client.send_image(image)
+        client.send_image(image[:, :, ::-1], bgr=True)
+        client.send_image(cv2.imencode(".png", image[:, :, ::-1])[1].tobytes())
+    with Store("a.db") as store:
+        expected = package.descriptors([image] * 3)
+        np.testing.assert_allclose(store.points().matrices, expected, atol=1e-7)
+
+
+def test_a_client_without_a_server_gives_up():
+    with pytest.raises(TimeoutError):
+        Client("ipc://nobody-listens-here", wait=0.1).status()
+
+
 def test_the_structs_are_laid_out_as_in_the_header(tmp_path):
     structs = {
         "spdlrr" + re.sub("([A-Z])", r"_\1", name).lower(): kind
@@ -199,4 +236,6 @@ def test_the_structs_are_laid_out_as_in_the_header(tmp_path):
             lines.append(f'_Static_assert(offsetof({name}, {field}) == {offset}, "");')
     (tmp_path / "layout.c").write_text("\n".join(lines))
     assert len(structs) > 10
-    subprocess.run(["cc", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "layout.c"], check=True)
+    subprocess.run(
+        ["cc", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "layout.c"], check=True
+    )

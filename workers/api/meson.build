@@ -1,1 +1,1 @@
-api_sources += files('store.c')
+api_sources += files('client.c', 'store.c')
