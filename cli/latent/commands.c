@@ -1,3 +1,5 @@
 #include "cli/core/command.h"
 
-const command *const latent_commands[] = {NULL};
+extern const command decompose_command, project_command;
+
+const command *const latent_commands[] = {&decompose_command, &project_command, NULL};
