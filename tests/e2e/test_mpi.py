@@ -74,7 +74,7 @@ def rank_process(launcher, rank):
 
 
 def test_a_rank_that_dies_ends_the_job_and_leaves_the_last_epoch(spdlrr):
-    make_store(spdlrr, 3000)
+    make_store(spdlrr, 1500)
     before = spdlrr.json("status", "s.db")
     command = launch(spdlrr, 2, "--memory", 1, "--tol", "1e-9", "--threads", 1)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
