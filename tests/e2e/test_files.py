@@ -3,6 +3,7 @@
 import io
 import os
 
+import cv2
 import numpy as np
 import pytest
 import scipy.io
@@ -172,13 +173,15 @@ def test_a_folder_of_unlike_images_is_read_in_natural_order():
 
 
 def test_a_truncated_video_keeps_its_good_frames_and_says_so(spdlrr):
-    frames = np.random.default_rng(0).integers(0, 256, (10, 32, 32), np.uint8)
-    with open("cut.y4m", "wb") as video:
-        video.write(b"YUV4MPEG2 W32 H32 F25:1 Cmono\n")
-        video.write(b"".join(b"FRAME\n" + frame.tobytes() for frame in frames)[:-500])
-    done = spdlrr("run", "cut.y4m", "--store", "a.db")
-    assert "cut.y4m" in done.stderr and "short" in done.stderr
-    assert spdlrr.json("status", "a.db")["points"] == 9
+    video = cv2.VideoWriter("cut.avi", cv2.VideoWriter_fourcc(*"MJPG"), 25, (64, 64))
+    for frame in np.random.default_rng(0).integers(0, 256, (20, 64, 64, 3), np.uint8):
+        video.write(frame)
+    video.release()
+    os.truncate("cut.avi", os.path.getsize("cut.avi") * 2 // 3)
+    assert "cut.avi is cut short" in spdlrr("run", "cut.avi", "--store", "a.db").stderr
+    assert 10 <= spdlrr.json("status", "a.db")["points"] < 20
+    with pytest.warns(UserWarning, match="cut short"):
+        read("cut.avi")
 
 
 @pytest.mark.parametrize("form", ["npy", "csv"])
