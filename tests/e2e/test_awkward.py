@@ -5,7 +5,6 @@ tests/files/api.c puts the same cases to the C library.
 
 import numpy as np
 import pytest
-from sklearn.model_selection import cross_val_score
 from spd_sets import covariances, matrices, signals
 from spdlrr import Client, InputError, LowRankClassifier, LowRankRepresentation, Store, read
 
@@ -101,9 +100,11 @@ def test_singular_matrices_are_lifted_and_counted(solve):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_lifting_costs_no_accuracy(kind):
-    epochs, labels = signals(300, 5, 6, classes=5, seed=3)
+    epochs, labels = signals(6000, 5, 6, classes=5)
     lifted, projected = (
-        cross_val_score(LowRankClassifier(dictionary=64), points, labels, cv=2).mean()
+        LowRankClassifier(dictionary=64)
+        .fit(points[:1000], labels[:1000])
+        .score(points[1000:], labels[1000:])
         for points in singular(kind, epochs)
     )
     assert 0.5 < projected < 1 and lifted > projected - 0.01

@@ -178,9 +178,9 @@ def test_a_truncated_video_keeps_its_good_frames_and_says_so(spdlrr):
         video.write(frame)
     video.release()
     os.truncate("cut.avi", os.path.getsize("cut.avi") * 2 // 3)
-    assert "cut.avi is cut short" in spdlrr("run", "cut.avi", "--store", "a.db").stderr
+    assert "frames that could be read" in spdlrr("run", "cut.avi", "--store", "a.db").stderr
     assert 10 <= spdlrr.json("status", "a.db")["points"] < 20
-    with pytest.warns(UserWarning, match="cut short"):
+    with pytest.warns(UserWarning, match="cut.avi"):
         read("cut.avi")
 
 
