@@ -142,7 +142,8 @@ static spdlrr_status run_fold(void *context, size_t fold, size_t worker, spdlrr_
 
     AUTO(predictor) predictor *rule = NULL;
     int *predicted = labels + count;
-    TRY(svm_fit(vectors, kept, set->width, labels, set->classes, &job->settings, &rule, error));
+    TRY(svm_fit(pool_isa(job->threads), vectors, kept, set->width, labels, set->classes,
+                &job->settings, &rule, error));
     TRY(rule_margins(rule, job->threads, vectors + kept * set->width, count - kept, labels + kept,
                      predicted, margins, error));
     job->losses[fold] = 0;
@@ -316,7 +317,8 @@ spdlrr_status classify_fit(pool *threads, const double *vectors, size_t count, s
         found->gamma = settings.gamma;
         found->cost = settings.cost;
     }
-    return svm_fit(set->vectors, set->count, width, set->labels, classes, &settings, result, error);
+    return svm_fit(pool_isa(threads), set->vectors, set->count, width, set->labels, classes,
+                   &settings, result, error);
 }
 
 void validation_clear(validation *found) {

@@ -18,3 +18,4 @@ library_sources += files(
   'svm.c',
   'vectors.c',
 )
+simd_sources += files('gauss_kernel.c')

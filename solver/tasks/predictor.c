@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "solver/base/linalg.h"
+#include "solver/tasks/gauss_kernel.h"
 #include "solver/tasks/mixture.h"
 #include "solver/tasks/rule.h"
 #include "solver/tasks/vectors.h"
@@ -12,6 +13,7 @@ enum {
 
 typedef struct labelling {
     const predictor *rule;
+    const gauss_kernel *gauss;
     const double *vectors;
     size_t count;
     const int *known;
@@ -100,11 +102,9 @@ static bool has_anchors(const predictor *rule, size_t group) {
 }
 
 static double support(const predictor *rule, const double *kernel, size_t group, size_t rival) {
-    const double *weights = rule->weights + rival * rule->anchor_count;
-    double sum = 0;
-    for (size_t anchor = rule->starts[group]; anchor < rule->starts[group + 1]; anchor++)
-        sum += weights[anchor] * kernel[anchor];
-    return sum;
+    size_t first = rule->starts[group];
+    return linalg_dot(rule->starts[group + 1] - first,
+                      rule->weights + rival * rule->anchor_count + first, kernel + first);
 }
 
 /* Positive if class a beats class b. */
@@ -141,8 +141,7 @@ static void decide(const labelling *job, size_t vector, double *scores) {
         job->labels[vector] = owner_of(rule, vectors_smallest(scores, rule->anchor_count));
         break;
     case RULE_SVM:
-        for (size_t anchor = 0; anchor < rule->anchor_count; anchor++)
-            scores[anchor] = exp(-scores[anchor]);
+        job->gauss->decay(scores, rule->anchor_count);
         job->labels[vector] = play_knockout(rule, scores);
         if (job->margins)
             job->margins[vector] = least_margin(rule, scores, (size_t)job->known[vector]);
@@ -180,7 +179,8 @@ spdlrr_status rule_margins(const predictor *rule, pool *threads, const double *v
     if (!lengths || !scratch)
         return FAIL_MEMORY(error);
     vectors_lengths(rule->anchors, rule->anchor_count, rule->dims, lengths);
-    labelling job = {rule, vectors, count, known, labels, margins, lengths, scratch, size};
+    const gauss_kernel *gauss = ISA_SELECT(pool_isa(threads), gauss_kernel);
+    labelling job = {rule, gauss, vectors, count, known, labels, margins, lengths, scratch, size};
     return pool_run(threads, size_groups(count, BLOCK_ROWS), label_block, &job, error);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "solver/base/linalg.h"
+#include "solver/tasks/gauss_kernel.h"
 #include "solver/tasks/rule.h"
 #include "solver/tasks/scatter.h"
 #include "solver/tasks/vectors.h"
@@ -55,7 +56,7 @@ static spdlrr_status find_axes(const double *vectors, size_t count, size_t width
 }
 
 /* LIBSVM's rows of count + 2 nodes: the row's number from 1, its kernel values, and an end mark. */
-static svm_node *kernel_rows(const double *z, size_t count, size_t width) {
+static svm_node *kernel_rows(isa set, const double *z, size_t count, size_t width) {
     AUTO_FREE svm_node *nodes = NEW(svm_node, count, count + 2);
     AUTO_FREE double *lengths = NEW(double, 1, count);
     AUTO_FREE double *gaps = NEW(double, BLOCK_ROWS, count);
@@ -66,10 +67,12 @@ static svm_node *kernel_rows(const double *z, size_t count, size_t width) {
         if (i % BLOCK_ROWS == 0)
             vectors_gaps(z + i * width, size_min(BLOCK_ROWS, count - i), z, lengths, count, width,
                          gaps);
+        double *kernel = gaps + i % BLOCK_ROWS * count;
+        ISA_SELECT(set, gauss_kernel)->decay(kernel, count);
         svm_node *row = nodes + i * (count + 2);
         row[0] = (svm_node){0, (double)i + 1};
         for (size_t j = 0; j < count; j++)
-            row[j + 1] = (svm_node){(int)j + 1, exp(-gaps[i % BLOCK_ROWS * count + j])};
+            row[j + 1] = (svm_node){(int)j + 1, kernel[j]};
         row[count + 1].index = -1;
     }
     return TAKE(nodes);
@@ -120,10 +123,11 @@ static void copy_model(const svm_model *trained, const double *z, predictor *rul
 }
 
 /* The rule for `z`, which lacks its mean and axes. */
-static spdlrr_status train(const double *z, size_t count, size_t width, const int *labels,
+static spdlrr_status train(isa set, const double *z, size_t count, size_t width, const int *labels,
                            size_t classes, double cost, predictor **result, spdlrr_error *error) {
     bool precomputed = count <= PRECOMPUTED_COUNT;
-    AUTO_FREE svm_node *nodes = (precomputed ? kernel_rows : vector_rows)(z, count, width);
+    AUTO_FREE svm_node *nodes =
+        precomputed ? kernel_rows(set, z, count, width) : vector_rows(z, count, width);
     AUTO_FREE svm_node **rows = NEW(svm_node *, 1, count);
     AUTO_FREE double *targets = NEW(double, 1, count);
     if (!nodes || !rows || !targets)
@@ -155,7 +159,7 @@ static spdlrr_status train(const double *z, size_t count, size_t width, const in
     return SPDLRR_OK;
 }
 
-spdlrr_status svm_fit(const double *vectors, size_t count, size_t width, const int *labels,
+spdlrr_status svm_fit(isa set, const double *vectors, size_t count, size_t width, const int *labels,
                       size_t classes, const svm_settings *settings, predictor **result,
                       spdlrr_error *error) {
     AUTO_FREE double *axes = NEW(double, width, width);
@@ -163,7 +167,7 @@ spdlrr_status svm_fit(const double *vectors, size_t count, size_t width, const i
     if (!axes || !z)
         return FAIL_MEMORY(error);
     TRY(find_axes(vectors, count, width, labels, classes, settings, axes, z, error));
-    TRY(train(z, count, width, labels, classes, settings->cost, result, error));
+    TRY(train(set, z, count, width, labels, classes, settings->cost, result, error));
     vectors_mean(vectors, count, width, (*result)->mean);
     memcpy((*result)->axes, axes, width * width * sizeof *axes);
     return SPDLRR_OK;

@@ -11,7 +11,7 @@ typedef struct svm_settings {
 } svm_settings;
 
 /* Every one of `labels` is below `classes`, and at least two classes occur. */
-spdlrr_status svm_fit(const double *vectors, size_t count, size_t width, const int *labels,
+spdlrr_status svm_fit(isa set, const double *vectors, size_t count, size_t width, const int *labels,
                       size_t classes, const svm_settings *settings, predictor **result,
                       spdlrr_error *error);
 

@@ -1,4 +1,5 @@
 #include "solver/tasks/classify.h"
+#include "solver/tasks/gauss_kernel.h"
 #include "solver/tasks/rule.h"
 #include "solver/tasks/svm.h"
 #include "tests/tasks/blobs.h"
@@ -17,6 +18,18 @@ static double train_on_half(const double *vectors, size_t count, size_t width, s
     return blobs_accuracy(labels, count, classes);
 }
 
+Test(svm, has_the_exponential_of_the_c_library_on_every_instruction_set) {
+    for (int set = ISA_BASELINE; set <= (int)isa_best(); set++) {
+        double gaps[203];
+        for (size_t k = 0; k < 203; k++)
+            gaps[k] = k < 202 ? 0.34 * (double)k : 1e300;
+        ISA_SELECT(set, gauss_kernel)->decay(gaps, 203);
+        for (size_t k = 0; k < 202; k++)
+            CHECK_NEAR(gaps[k] / exp(-0.34 * (double)k), 1, 1e-11);
+        CHECK_NEAR(gaps[202], 0, 2e-30);
+    }
+}
+
 Test(svm, puts_its_closest_training_vectors_at_margin_one) {
     AUTO(pool) pool *threads = threads_new(1);
     /* LIBSVM computes the kernel of the larger set itself. */
@@ -28,8 +41,8 @@ Test(svm, puts_its_closest_training_vectors_at_margin_one) {
         for (size_t i = 0; i < count; i++)
             known[i] = 6 - 2 * known[i];
         AUTO(predictor) predictor *rule = NULL;
-        CHECK_OK(
-            svm_fit(vectors, count, 5, known, 8, &(svm_settings){0.5, 1, 1e6}, &rule, &failure));
+        CHECK_OK(svm_fit(isa_best(), vectors, count, 5, known, 8, &(svm_settings){0.5, 1, 1e6},
+                         &rule, &failure));
         CHECK_OK(rule_margins(rule, threads, vectors, count, known, labels, margins, &failure));
         double least = INFINITY;
         for (size_t i = 0; i < count; i++)
