@@ -48,12 +48,14 @@ static spdlrr_status run_classify(invocation *call, spdlrr_error *error) {
     TRY(known_labels(call, points->ids, points->labels, points->count, counts.next_id, known,
                      &names, error));
 
+    TRY(subject_code(task, false, error));
+    classify_settings settings = {known, g_strv_length(names), (const char *const *)names,
+                                  option_count(call, "seed", 0), task->codes};
     AUTO_VALIDATION validation found = {0};
     AUTO(labeller) labeller *trained = NULL;
     progress_show("training", points->count, 0);
-    TRY(labeller_classify(call->threads, task->fitted, points->matrices, points->count, known,
-                          (const char *const *)names, g_strv_length(names),
-                          option_count(call, "seed", 0), labels, &found, &trained, error));
+    TRY(labeller_classify(call->threads, task->fitted, points->matrices, points->count, &settings,
+                          labels, &found, &trained, error));
     if (option_given(call, "output"))
         TRY(write_table(task, trained, labels, known, option_text(call, "output", NULL), error));
     TRY(subject_save(task, STORE_CLASSIFIER, trained, error));

@@ -12,8 +12,9 @@ spdlrr_status spdlrr_classify(spdlrr_context *context, const spdlrr_model *fitte
         classes = known[k] < 0 ? classes : size_max(classes, (size_t)known[k] + 1);
     __attribute__((cleanup(validation_clear))) validation found = {0};
     labeller *trained;
-    TRY(labeller_classify(pool_of(context), model_of(fitted), matrices, points->count, known, NULL,
-                          classes, seed, NULL, &found, &trained, error));
+    classify_settings settings = {.known = known, .classes = classes, .seed = seed};
+    TRY(labeller_classify(pool_of(context), model_of(fitted), matrices, points->count, &settings,
+                          NULL, &found, &trained, error));
     if (accuracy)
         *accuracy = found.accuracy;
     *result = (spdlrr_labeller *)trained;

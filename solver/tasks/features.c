@@ -1,12 +1,10 @@
 #include "solver/tasks/features.h"
 
-#include <glib.h>
 #include <math.h>
-#include <string.h>
-#include <xxhash.h>
 
 #include "solver/base/linalg.h"
 #include "solver/geometry/tangent.h"
+#include "solver/lrr/match.h"
 #include "solver/tasks/flatten.h"
 #include "solver/tasks/scatter.h"
 #include "solver/tasks/vectors.h"
@@ -88,48 +86,6 @@ spdlrr_status features_map(const model *fitted, pool *threads, size_t residual,
     return SPDLRR_OK;
 }
 
-/* From the hash of an atom's matrix to that matrix. */
-static GHashTable *index_atoms(const model *fitted) {
-    size_t size = fitted->dimension * fitted->dimension;
-    GHashTable *index = g_hash_table_new(NULL, NULL);
-    for (size_t atom = 0; atom < fitted->atoms; atom++) {
-        double *matrix = fitted->matrices + atom * size;
-        g_hash_table_insert(index, GSIZE_TO_POINTER(XXH3_64bits(matrix, size * sizeof *matrix)),
-                            matrix);
-    }
-    return index;
-}
-
-/* `index` may be NULL, and then every point is coded afresh. */
-static spdlrr_status code_batch(const model *fitted, GHashTable *index, pool *threads,
-                                const double *points, size_t count, double *codes,
-                                spdlrr_error *error) {
-    size_t size = fitted->dimension * fitted->dimension, bytes = size * sizeof *points;
-    size_t rank = fitted->rank, new_count = 0;
-    AUTO_FREE uint32_t *new_ones = NEW(uint32_t, 1, count);
-    if (!new_ones)
-        return FAIL_MEMORY(error);
-    for (size_t i = 0; i < count; i++) {
-        const double *point = points + i * size;
-        const double *atom =
-            index ? g_hash_table_lookup(index, GSIZE_TO_POINTER(XXH3_64bits(point, bytes))) : NULL;
-        if (atom && memcmp(atom, point, bytes) == 0)
-            memcpy(codes + i * rank, fitted->codes + (atom - fitted->matrices) / size * rank,
-                   rank * sizeof *codes);
-        else
-            new_ones[new_count++] = (uint32_t)i;
-    }
-    AUTO_FREE double *new_points = vectors_gather(points, size, new_ones, new_count);
-    AUTO_FREE double *new_codes = NEW(double, new_count, rank);
-    if (!new_points || !new_codes)
-        return FAIL_MEMORY(error);
-    if (new_count > 0)
-        TRY(model_code(fitted, threads, new_points, new_count, NULL, new_codes, NULL, error));
-    for (size_t i = 0; i < new_count; i++)
-        memcpy(codes + new_ones[i] * rank, new_codes + i * rank, rank * sizeof *codes);
-    return SPDLRR_OK;
-}
-
 static spdlrr_status add_tangents(const model *fitted, const feature_map *map, pool *threads,
                                   const double *points, size_t count, double *features,
                                   spdlrr_error *error) {
@@ -154,12 +110,12 @@ spdlrr_status features_of_points(const model *fitted, const feature_map *map, po
     AUTO_FREE double *new_codes = NEW(double, size_min(count, BATCH), rank);
     if (!mapped || !new_codes)
         return FAIL_MEMORY(error);
-    g_autoptr(GHashTable) index = !codes && count > 1 ? index_atoms(fitted) : NULL;
     for (size_t first = 0; first < count; first += BATCH) {
         size_t batch = size_min(BATCH, count - first);
         double *rows = mapped + first * map->width;
         if (!codes)
-            TRY(code_batch(fitted, index, threads, points + first * size, batch, new_codes, error));
+            TRY(model_code_matched(fitted, threads, points + first * size, batch, new_codes,
+                                   error));
         linalg_multiply(PRODUCT_ABt, batch, map->width, rank,
                         codes ? codes + first * rank : new_codes, map->from_code, 0, rows);
         if (map->width > rank)

@@ -75,23 +75,25 @@ static spdlrr_status begin(labeller_kind kind, pool *threads, const model *fitte
 }
 
 spdlrr_status labeller_classify(pool *threads, const model *fitted, const double *points,
-                                size_t count, const int *known, const char *const *names,
-                                size_t classes, uint64_t seed, int *labels, validation *found,
-                                labeller **result, spdlrr_error *error) {
+                                size_t count, const classify_settings *settings, int *labels,
+                                validation *found, labeller **result, spdlrr_error *error) {
+    const int *known = settings->known;
+    size_t classes = settings->classes;
     if (found)
         *found = (validation){0};
     TRY(classify_check(known, count, classes, error));
     AUTO(labeller) labeller *trained = NULL;
     AUTO_FREE double *features = NULL;
-    TRY(begin(LABELLER_CLASSIFIER, threads, fitted, points, NULL, count, &trained, &features,
-              error));
-    TRY(classify_fit(threads, features, count, trained->map->width, known, classes, seed, found,
-                     &trained->rule, error));
+    TRY(begin(LABELLER_CLASSIFIER, threads, fitted, points, settings->codes, count, &trained,
+              &features, error));
+    TRY(classify_fit(threads, features, count, trained->map->width, known, classes, settings->seed,
+                     found, &trained->rule, error));
     if (labels)
         TRY(predictor_label(trained->rule, threads, features, count, labels, error));
     trained->names = g_new0(char *, classes + 1);
     for (size_t c = 0; c < classes; c++)
-        trained->names[c] = names ? g_strdup(names[c]) : g_strdup_printf("%zu", c);
+        trained->names[c] =
+            settings->names ? g_strdup(settings->names[c]) : g_strdup_printf("%zu", c);
     *result = TAKE(trained);
     return SPDLRR_OK;
 }

@@ -17,24 +17,30 @@ typedef enum labeller_kind {
 
 typedef enum cluster_method {
     CLUSTER_MIXTURE, /* the default: cluster.h */
-    CLUSTER_NCUT,    /* the paper's: ncut.h on the atoms; other points follow the nearest atom */
+    CLUSTER_NCUT,    /* the paper's: ncut.h on the atoms, and others follow the nearest */
 } cluster_method;
+
+typedef struct classify_settings {
+    const int *known; /* with `classes`, as for classify_fit */
+    size_t classes;
+    const char *const *names; /* one per class, or NULL for "0", "1" and so on */
+    uint64_t seed;
+    const double *codes; /* NULL, or the points' codes under the model, which saves time */
+} classify_settings;
 
 typedef struct cluster_settings {
     size_t k; /* 0: choose */
     cluster_method method;
     uint64_t seed;
     const labeller *previous; /* NULL, or a clustering whose numbers matching clusters keep */
-    const double *codes;      /* NULL, or the points' codes under the model, which saves time */
+    const double *codes;      /* as for a classifier */
 } cluster_settings;
 
 /* Both train on `points` (count x d x d), atoms of `fitted` or not, and fill `labels` (count; may
- * be NULL) with what labeller_label gives for them. `known`, `classes` and `found` are as for
- * classify_fit; `names` has a name per class, or is NULL for "0", "1" and so on. */
+ * be NULL) with what labeller_label gives for them. `found` is as for classify_fit. */
 spdlrr_status labeller_classify(pool *threads, const model *fitted, const double *points,
-                                size_t count, const int *known, const char *const *names,
-                                size_t classes, uint64_t seed, int *labels, validation *found,
-                                labeller **result, spdlrr_error *error);
+                                size_t count, const classify_settings *settings, int *labels,
+                                validation *found, labeller **result, spdlrr_error *error);
 
 /* A cluster's name is its number as text. Without `previous` that is also its label. */
 spdlrr_status labeller_cluster(pool *threads, const model *fitted, const double *points,

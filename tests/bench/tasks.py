@@ -72,7 +72,11 @@ def time_scale(scratch: Path, count: int) -> None:
 
 
 def score_classifying(scratch: Path, name: str, *words: object) -> None:
-    store, table, points = new_store(scratch, *words)[0], scratch / "out.csv", scratch / "points.npy"
+    store, table, points = (
+        new_store(scratch, *words)[0],
+        scratch / "out.csv",
+        scratch / "points.npy",
+    )
     spdlrr("export", store, "descriptors", "-o", points)
     spdlrr("classify", store, "-o", table)
     truth, rows = np.unique(column(table, "known"), return_inverse=True)[1], []

@@ -29,7 +29,9 @@ def block_covariances(path: Path, descriptor: str) -> Any:
     padded = np.pad(grey, 1, mode="edge")
     left, right, up, down = padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]
     slopes = np.array([right - left, down - up, left + right - 2 * grey, up + down - 2 * grey])
-    planes = [grey, *abs(slopes)] if descriptor == "texture" else [grey, *slopes, *abs(slopes) ** 0.5]
+    planes = (
+        [grey, *abs(slopes)] if descriptor == "texture" else [grey, *slopes, *abs(slopes) ** 0.5]
+    )
     d, rows = len(planes), len(grey) // BLOCK
     tiles = np.reshape(planes, (d, rows, BLOCK, -1, BLOCK)).transpose(1, 3, 0, 2, 4)
     samples = tiles.reshape(-1, d, BLOCK * BLOCK)

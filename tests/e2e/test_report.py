@@ -55,7 +55,9 @@ def test_the_report_draws_every_panel_and_keeps_names_as_text(spdlrr):
     page = shown("page.html")
     assert page.count('data-drawn="true"') == 4 and 'data-drawn="false"' not in page
     assert page.count('class="cluster"') == 2 and page.count("<figure") == 8
-    assert set(re.findall(r'<img src="?([a-z]+)', re.sub(r'(alt|title)="[^"]*"', "", page))) == {"data"}
+    assert set(re.findall(r'<img src="?([a-z]+)', re.sub(r'(alt|title)="[^"]*"', "", page))) == {
+        "data"
+    }
     assert "<title>&lt;!--&lt;script&gt;&lt;img src=x" in page
 
 

@@ -1,13 +1,12 @@
 """classify, cluster, outliers and evaluate, on stores and on a running server."""
 
 import csv
-import json
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from serving import Server, receive
 
 CLASSES = 3
 NAMES = ["=cmd()", "café, au lait", "plain"]
@@ -62,7 +61,9 @@ def test_classify_names_what_is_wrong_with_the_labels(stored):
     write_known([0, 3, 6])
     assert "only one class" in stored.error("classify", "s.db", "--labels", "known.csv")
     write_known([1, 2, 90])
-    assert "from 0 to 89" in stored.error("classify", "s.db", "--labels", "known.csv", "-o", "o.csv")
+    assert "from 0 to 89" in stored.error(
+        "classify", "s.db", "--labels", "known.csv", "-o", "o.csv"
+    )
     assert not Path("o.csv").exists()
 
 
@@ -93,25 +94,22 @@ def test_outliers_puts_a_strange_point_first_whether_or_not_it_is_an_atom(stored
 
 
 def test_a_server_labels_new_points_after_the_dictionary_has_turned_over(stored):
-    server = stored.start("serve", "--store", "s.db", "--keep", "recent")
-    server.stderr.readline()
-    assert stored.json("classify", "s.db", "--labels", "known.csv")["saved"]
-    assert stored.json("cluster", "s.db")["saved"]
-    watcher = stored.start("watch", "s.db")
-    watcher.stdout.readline()
-    for part in 1, 2:
-        np.save(f"live{part}.npy", covariances(60, seed=part + 10))
-        stored("feed", f"live{part}.npy", "--to", "s.db")
-        stored("solve", "s.db")
-        time.sleep(0)
-    stored("export", "s.db", "atoms", "-o", "atoms.npy")
-    seen = {}
-    while 209 not in seen:
-        message = json.loads(watcher.stdout.readline())
-        if "code" in message:
-            seen[message["id"]] = message
-    assert [seen[k]["class"] for k in range(150, 210)] == NAMES * 20
-    assert [str(seen[k]["cluster"]) for k in range(150, 210)] == ["0", "1", "2"] * 20
+    with Server("s.db", "--keep", "recent") as server:
+        assert stored.json("classify", "s.db", "--labels", "known.csv")["saved"]
+        assert stored.json("cluster", "s.db")["saved"]
+        server.ask(covariances(60, seed=11))
+        server.settled()
+        stored("export", "s.db", "atoms", "-o", "atoms.npy")
+        assert np.load("atoms.npy").min() >= 90
+
+        subscription, labels, clusters = server.subscribe(), [], []
+        server.ask(covariances(60, seed=12))
+        while len(labels) < 60:
+            header, _ = receive(subscription)
+            labels += header.get("labels", [])
+            clusters += header.get("clusters", [])
+    assert labels == NAMES * 20
+    assert clusters == ["0", "1", "2"] * 20
 
 
 def test_evaluate_scores_the_same_on_a_store_and_on_its_file(stored):

@@ -44,8 +44,9 @@ static labeller *classifier(void) {
     static const char *const names[] = {"a", "", "\xff<b>", "d"};
     AUTO_FREE int *known = blobs_classes(ATOMS, CLASSES);
     labeller *trained = NULL;
-    CHECK_OK(labeller_classify(threads, fitted, points, ATOMS, known, names, CLASSES, 0, NULL, NULL,
-                               &trained, &failure));
+    classify_settings settings = {.known = known, .classes = CLASSES, .names = names};
+    CHECK_OK(labeller_classify(threads, fitted, points, ATOMS, &settings, NULL, NULL, &trained,
+                               &failure));
     return trained;
 }
 
