@@ -122,45 +122,60 @@ static spdlrr_status try_to_finish(iterate *it, bool last, solve_info *info, spd
     return SPDLRR_OK;
 }
 
-/* A step that raises F is taken back. */
-static spdlrr_status try_quick_step(iterate *it, bool *taken, spdlrr_error *error) {
+/* `gain` has the fall of F in the last quick step, and gets this one's. It becomes zero once they
+ * have stopped paying: they gain too slowly, or a step raised F, which is taken back. */
+static spdlrr_status try_quick_step(iterate *it, double *gain, spdlrr_error *error) {
     AUTO_FACTOR factor other = {0};
-    double before = it->value;
+    double before = it->value, noticeable = it->settings->tolerance * before;
     TRY(quick_step(it, &other, error));
     factor_swap(&it->right, &other);
     TRY(iterate_sweep(it, error));
-    *taken = iterate_improved(it, before);
-    if (*taken)
+    if (iterate_improved(it, before)) {
+        double fall = fmax(before - it->value, noticeable);
+        *gain = fall > noticeable && fall > *gain / 3 ? 0 : fall;
         return SPDLRR_OK;
+    }
+    *gain = 0;
     factor_swap(&it->right, &other);
     return iterate_sweep(it, error);
 }
 
+/* The best so far, and the rounds since either improved. */
+typedef struct record {
+    double forecast, value;
+    size_t stalls;
+} record;
+
+static void keep_record(record *best, const iterate *it, bool quick) {
+    bool advanced =
+        it->forecast < best->forecast / 2 || (!quick && it->value < best->value * (1 - 1e-6));
+    *best = (record){fmin(best->forecast, it->forecast), fmin(best->value, it->value),
+                     advanced ? 0 : best->stalls + 1};
+}
+
 static spdlrr_status minimise(iterate *it, solve_info *info, spdlrr_error *error) {
-    double best_forecast = INFINITY, best_value = INFINITY;
-    bool quick = it->right.weights[0] <= STIFF_WEIGHT;
+    record best = {INFINITY, INFINITY, 0};
+    double gain = INFINITY;
     TRY(iterate_sweep(it, error));
-    for (size_t stalls = 0;;) {
+    for (bool quick = true;;) {
         TRY(start_space(it, error));
         TRY(extend_space(it, error));
         TRY(quick_forecast(it, error));
-        bool advanced =
-            it->forecast < best_forecast / 2 || (!quick && it->value < best_value * (1 - 1e-6));
-        stalls = advanced ? 0 : stalls + 1;
-        best_forecast = fmin(best_forecast, it->forecast);
-        best_value = fmin(best_value, it->value);
+        keep_record(&best, it, quick);
         if (rows_passes(it->all) >= it->max_passes)
             return certify(it, true, info, error);
-        if (it->forecast < 0.7 * it->settings->tolerance || stalls > MAX_STALLS) {
-            TRY(try_to_finish(it, stalls > MAX_STALLS, info, error));
-            if (info->converged || stalls > MAX_STALLS)
+        bool stuck = best.stalls > MAX_STALLS;
+        if (it->forecast < 0.7 * it->settings->tolerance || stuck) {
+            TRY(try_to_finish(it, stuck, info, error));
+            if (info->converged || stuck)
                 return SPDLRR_OK;
         }
-        if (quick && (stalls > (it->forecast < 0.05) || it->right.weights[0] > STIFF_WEIGHT)) {
+        if (quick && (gain == 0 || best.stalls > 1 || (best.stalls > 0 && it->forecast > 0.05) ||
+                      it->right.weights[0] > STIFF_WEIGHT)) {
             quick = false;
-            stalls = 0;
+            best.stalls = 0;
         }
-        TRY(quick ? try_quick_step(it, &quick, error) : safe_steps(it, error));
+        TRY(quick ? try_quick_step(it, &gain, error) : safe_steps(it, error));
     }
 }
 

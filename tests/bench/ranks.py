@@ -9,7 +9,7 @@ from matrices import covariances
 from program import PROGRAM, options, spdlrr, timed
 
 
-def solve(store: Path, ranks: int) -> float:
+def solve(store: Path, ranks: int) -> tuple[float, str]:
     peaks = store.with_suffix(f".{ranks}")
     text, seconds = timed(
         *("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "-n", ranks),
@@ -19,11 +19,10 @@ def solve(store: Path, ranks: int) -> float:
     result = json.loads(text)
     memory = max(map(int, peaks.read_text().split())) / 1024
     exchanged = result.get("bytes_exchanged", 0) / result["passes"] / 1e6
-    print(
+    return seconds, (
         f"| {ranks} | {seconds:.2f} s | {memory:,.0f} MiB | {result['passes']} "
         f"| {result['rank']} | {exchanged:.1f} MB | {result['objective']:.8g} |"
     )
-    return seconds
 
 
 def main() -> None:
@@ -42,7 +41,9 @@ def main() -> None:
         spdlrr("run", file, "--store", store, "--dictionary", 16, "--log-cache", 1)
         print("| Ranks | Time | Memory per rank | Passes | Rank of W | Per pass | Objective |")
         print("|---|---|---|---|---|---|---|")
-        print(f"\nTwo ranks are {solve(store, 1) / solve(store, 2):.2f}x as quick as one.")
+        runs = [solve(store, ranks) for _ in range(3) for ranks in (1, 2)]
+    one, two = min(runs[::2]), min(runs[1::2])
+    print(f"{one[1]}\n{two[1]}\n\nTwo ranks are {one[0] / two[0]:.2f}x as quick as one.")
 
 
 if __name__ == "__main__":
