@@ -62,6 +62,13 @@ static spdlrr_status load_reel(store *source, const GArray *members, reel *film,
     return SPDLRR_OK;
 }
 
+/* 0 if unknown. A live source's times may be those of arrival, which say nothing of its motion. */
+static double frame_rate(const reel *film) {
+    const double *times = film->points->times;
+    double start = times[film->firsts[0]], end = times[film->firsts[film->count - 1]];
+    return end > start && end < FIRST_DATE ? (film->count - 1) / (end - start) : 0;
+}
+
 static json_t *time_code(double seconds) {
     if (!(seconds >= 0 && seconds < 100 * FIRST_DATE))
         return json_null();
@@ -115,8 +122,8 @@ static spdlrr_status cut_source(invocation *call, store *source, const stored_po
     reel film = {points, 0, firsts, matrices};
     TRY(load_reel(source, members, &film, error));
     AUTO(shot_list) shot_list *found = NULL;
-    TRY(shots_find(call->threads, d, matrices, count, option_number(call, "sensitivity", 1), &found,
-                   error));
+    TRY(shots_find(call->threads, d, matrices, count, frame_rate(&film),
+                   option_number(call, "sensitivity", 1), &found, error));
     describe(&film, found, call->result);
     return SPDLRR_OK;
 }

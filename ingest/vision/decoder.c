@@ -21,6 +21,7 @@ struct decoder {
     size_t frames;
     bool draining, damaged, cut_short;
     double reached;     /* the latest end of a packet of any track, in seconds */
+    int64_t consumed;   /* the bytes up to the end of the last packet */
     double origin;      /* the timestamp, in seconds, that is reported as 0 */
     double latest_time; /* as reported */
 };
@@ -108,6 +109,8 @@ const char *decoder_damage(const decoder *stream) {
 /* Most demuxers take a missing tail for the end, so the header has to show that it is missing. */
 static bool ends_early(const decoder *stream) {
     const AVFormatContext *format = stream->input.format;
+    if (is_format(stream, "yuv4mpegpipe"))
+        return stream->consumed < format->pb->pos;
     double announced = 0;
     /* FFmpeg shortens a truncated AVI's duration to fit, but not its count of frames. */
     if (is_format(stream, "avi") && stream->input.from == ORIGIN_FILE)
@@ -121,6 +124,7 @@ static bool ends_early(const decoder *stream) {
 static void note_progress(decoder *stream, const AVPacket *packet) {
     int64_t start = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
     AVRational tick = stream->input.format->streams[packet->stream_index]->time_base;
+    stream->consumed = packet->pos + packet->size;
     if (start != AV_NOPTS_VALUE)
         stream->reached = fmax(stream->reached, ((double)start + packet->duration) * av_q2d(tick));
 }

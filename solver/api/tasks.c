@@ -65,7 +65,7 @@ spdlrr_status spdlrr_shots(spdlrr_context *context, const spdlrr_points *frames,
     AUTO_FREE double *matrices = NULL;
     TRY(points_admitted(frames, 0, &matrices, NULL, error));
     AUTO(shot_list) shot_list *found = NULL;
-    TRY(shots_find(pool_of(context), frames->dimension, matrices, frames->count, sensitivity,
+    TRY(shots_find(pool_of(context), frames->dimension, matrices, frames->count, 0, sensitivity,
                    &found, error));
     spdlrr_boundary *boundaries = NEW(spdlrr_boundary, found->count - 1, 1);
     if (!boundaries)

@@ -60,13 +60,14 @@ static int compare_lengths(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* A little above the median of the steps into frames `first` to `end` - 1. */
+/* The upper quartile of the steps into frames `first` to `end` - 1: it passes over another cut,
+ * and is still a real step where each frame is shown three times. */
 static double usual_step(const track *path, size_t first, size_t end) {
     double steps[NEIGHBOURS] = {0};
     for (size_t t = first; t < end; t++)
         steps[t - first] = track_distance(path, t - 1, t);
     qsort(steps, end - first, sizeof *steps, compare_lengths);
-    return steps[(end - first) * 5 / 8];
+    return steps[(end - first) * 3 / 4];
 }
 
 static bool is_jump(const search *job, size_t t) {
@@ -197,9 +198,9 @@ static spdlrr_status mark_gradual(pool *threads, const search *job, spdlrr_error
 spdlrr_status changes_mark(pool *threads, track *path, double sensitivity, uint8_t *marks,
                            spdlrr_error *error) {
     search job = {.path = path,
-                  .cut_length = CUT_LENGTH / sensitivity,
+                  .cut_length = CUT_LENGTH * path->richness / sensitivity,
                   .cut_contrast = 1 + (CUT_CONTRAST - 1) / sensitivity,
-                  .gradual_length = GRADUAL_LENGTH / sensitivity,
+                  .gradual_length = GRADUAL_LENGTH * path->richness / sensitivity,
                   .gradual_contrast = 1 + (GRADUAL_CONTRAST - 1) / sensitivity,
                   .marks = marks};
     remove_flashes(&job);

@@ -29,9 +29,9 @@ typedef struct shot_list {
     shot_boundary *boundaries;
 } shot_list;
 
-/* `frames` are count x d x d admitted matrices, with count >= 1. A `sensitivity` of 1 suits edited
- * video; 2 finds changes half as large. */
-spdlrr_status shots_find(pool *threads, size_t d, const double *frames, size_t count,
+/* `frames` are count x d x d admitted matrices, with count >= 1, at `rate` frames a second (0 if
+ * unknown). A `sensitivity` of 1 suits edited video; 2 finds changes half as large. */
+spdlrr_status shots_find(pool *threads, size_t d, const double *frames, size_t count, double rate,
                          double sensitivity, shot_list **result, spdlrr_error *error);
 void shot_list_free(shot_list *found);
 AUTO_DEFINE(shot_list, shot_list_free)

@@ -12,6 +12,7 @@ enum {
 
 #define LIFT 0.01
 #define BLANK 0.02
+#define GREY_RICHNESS 0.6
 
 void track_free(track *path) {
     if (!path)
@@ -21,6 +22,23 @@ void track_free(track *path) {
     free(path);
 }
 
+/* Grey video has 7 independent features in place of 9, so its distances are shorter. */
+static spdlrr_status measure_richness(const double *mean, track *path, spdlrr_error *error) {
+    size_t d = path->d, independent = 0;
+    AUTO_FREE double *correlations = NEW(double, d, d), *values = NEW(double, 1, d);
+    if (!correlations || !values)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < d; i++)
+        for (size_t j = 0; j < d; j++)
+            correlations[i * d + j] =
+                mean[i * d + j] / sqrt(mean[i * (d + 1)]) / sqrt(mean[j * (d + 1)]);
+    TRY(linalg_eigen(d, correlations, values, error));
+    for (size_t k = 0; k < d; k++)
+        independent += values[k] > 3e-4;
+    path->richness = independent >= 8 ? 1 : GREY_RICHNESS;
+    return SPDLRR_OK;
+}
+
 static spdlrr_status flatten(pool *threads, const double *frames, track *path,
                              spdlrr_error *error) {
     size_t d = path->d, size = d * d;
@@ -28,6 +46,7 @@ static spdlrr_status flatten(pool *threads, const double *frames, track *path,
     if (!mean || !lifted)
         return FAIL_MEMORY(error);
     vectors_mean(frames, path->count, size, mean);
+    TRY(measure_richness(mean, path, error));
     for (size_t first = 0; first < path->count; first += BATCH) {
         size_t count = size_min(BATCH, path->count - first);
         for (size_t t = 0; t < count; t++) {
@@ -86,18 +105,37 @@ static spdlrr_status discount_flicker(track *path, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
-spdlrr_status track_new(pool *threads, size_t d, const double *frames, size_t count, track **result,
-                        spdlrr_error *error) {
+static track *track_empty(size_t d, size_t count) {
     AUTO(track) track *path = NEW(track, 1, 1);
     if (!path)
-        return FAIL_MEMORY(error);
+        return NULL;
     size_t width = spd_packed_size(d);
-    *path = (track){count, width, d, NEW(double, count, width), NEW(double, count, d)};
-    if (!path->vectors || !path->variances)
+    *path = (track){count, width, d, 1, NEW(double, count, width), NEW(double, count, d)};
+    return path->vectors && path->variances ? TAKE(path) : NULL;
+}
+
+spdlrr_status track_new(pool *threads, size_t d, const double *frames, size_t count, track **result,
+                        spdlrr_error *error) {
+    AUTO(track) track *path = track_empty(d, count);
+    if (!path)
         return FAIL_MEMORY(error);
     TRY(flatten(threads, frames, path, error));
     TRY(discount_flicker(path, error));
     *result = TAKE(path);
+    return SPDLRR_OK;
+}
+
+spdlrr_status track_thin(const track *path, size_t stride, track **result, spdlrr_error *error) {
+    size_t width = path->width, d = path->d;
+    track *thin = *result = track_empty(d, size_groups(path->count, stride));
+    if (!thin)
+        return FAIL_MEMORY(error);
+    thin->richness = path->richness;
+    for (size_t t = 0; t < thin->count; t++) {
+        memcpy(thin->vectors + t * width, path->vectors + t * stride * width,
+               width * sizeof(double));
+        memcpy(thin->variances + t * d, path->variances + t * stride * d, d * sizeof(double));
+    }
     return SPDLRR_OK;
 }
 

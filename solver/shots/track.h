@@ -13,12 +13,15 @@
 
 typedef struct track {
     size_t count, width, d;
+    double richness;   /* how far a change moves the frames, against colour video's 1 */
     double *vectors;   /* count x width */
     double *variances; /* count x d: the diagonal of X + 0.01 M, over M's */
 } track;
 
 spdlrr_status track_new(pool *threads, size_t d, const double *frames, size_t count, track **result,
                         spdlrr_error *error);
+/* Every `stride`th frame of `path`. */
+spdlrr_status track_thin(const track *path, size_t stride, track **result, spdlrr_error *error);
 void track_free(track *path);
 AUTO_DEFINE(track, track_free)
 

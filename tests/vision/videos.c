@@ -91,14 +91,14 @@ Test(videos, ranges_matrices_and_pixel_formats_all_give_the_source_colours) {
 
 Test(videos, every_frame_comes_out_and_a_truncated_file_says_so) {
     run_ffmpeg("-f lavfi -i testsrc2=s=128x96:r=25:d=4 -c:v mpeg4 -bf 2 -movflags +faststart a.mp4 "
-               "-c:v mpeg4 -bf 2 a.mkv -c:v mpeg4 a.avi -c:v mjpeg a.mjpeg");
-    static const char *const names[] = {"a.mp4", "a.mkv", "a.avi", "a.mjpeg"};
+               "-c:v mpeg4 -bf 2 a.mkv -c:v mpeg4 a.avi a.y4m -c:v mjpeg a.mjpeg");
+    static const char *const names[] = {"a.mp4", "a.mkv", "a.avi", "a.y4m", "a.mjpeg"};
     for (size_t k = 0; k < G_N_ELEMENTS(names); k++) {
         AUTO(video) video *whole = NULL, *part = NULL;
         CHECK_OK(video_open(names[k], NULL, &whole, &failure));
         cr_assert_eq(count_frames(whole, 0.04), 100, "%s", names[k]);
         cr_assert_null(video_warning(whole), "%s", video_warning(whole));
-        if (k == 3)
+        if (k == 4)
             continue; /* a bare stream announces no length */
         cr_assert_eq(video_about(whole).frames, 100);
 
