@@ -8,8 +8,9 @@
 
 #include "solver/base/clock.h"
 
-/* A solve is a chain of jobs that are shorter than a wake-up, so threads poll before they sleep. */
-static const double POLL_SECONDS = 200e-6;
+/* A solve is a chain of jobs that are shorter than a wake-up, so threads poll before they sleep.
+ * They do not yield meanwhile: on a busy machine that would cost a whole time slice. */
+static const double POLL_SECONDS = 100e-6;
 
 typedef struct run {
     pool_task *task;
@@ -53,7 +54,7 @@ static void *help(void *argument) {
     for (size_t seen = 0; !threads->closing;) {
         double deadline = clock_seconds() + POLL_SECONDS;
         while (threads->generation == seen && clock_seconds() < deadline)
-            sched_yield();
+            continue;
         pthread_mutex_lock(&threads->lock);
         while (threads->generation == seen)
             pthread_cond_wait(&threads->started, &threads->lock);
@@ -83,7 +84,7 @@ static void announce(pool *threads, run *shared) {
 static void await_helpers(pool *threads) {
     double deadline = clock_seconds() + POLL_SECONDS;
     while (threads->helping > 0 && clock_seconds() < deadline)
-        sched_yield();
+        continue;
     pthread_mutex_lock(&threads->lock);
     threads->current = NULL;
     while (threads->helping > 0)
