@@ -9,6 +9,7 @@
 
 enum {
     LONGEST_LISTING = 300,
+    SURELY_A_CLOCK = 100,
 };
 
 array_file *array_file_new(content_kind kind, const input_settings *settings) {
@@ -194,22 +195,24 @@ spdlrr_status array_file_labels(const array_file *file, const ndarray *data, siz
     return SPDLRR_OK;
 }
 
-bool first_column_counts(const ndarray *rows) {
+column_trend first_column_trend(const ndarray *rows) {
     size_t count = rows->shape[0];
     if (count < 3 || rows->shape[1] < 2)
-        return false;
-    double first, last, value;
+        return TREND_NONE;
+    double first, last, value, before = -INFINITY;
     ndarray_read_run(rows, 0, 0, 0, 1, &first);
     ndarray_read_run(rows, count - 1, 0, 0, 1, &last);
     double step = (last - first) / (double)(count - 1);
-    /* A long column may be a clock's, which jitters. */
-    double slack = count > 16 ? 0.5 : 1e-9;
-    for (size_t i = 0; i < count; i++) {
+    bool even = true;
+    for (size_t i = 0; i < count; i++, before = value) {
         ndarray_read_run(rows, i, 0, 0, 1, &value);
-        if (!(fabs(value - first - (double)i * step) < slack * step))
-            return false;
+        if (!(value > before))
+            return TREND_NONE;
+        even &= fabs(value - first - (double)i * step) < 1e-6 * step;
     }
-    return true;
+    if (even)
+        return step == 1 && first == floor(first) ? TREND_COUNTING : TREND_EVEN;
+    return count >= SURELY_A_CLOCK ? TREND_RISING : TREND_NONE;
 }
 
 void drop_first_column(ndarray *rows) {

@@ -38,8 +38,15 @@ spdlrr_status array_file_choose(const array_file *file, array_fitness *fitness, 
 spdlrr_status array_file_labels(const array_file *file, const ndarray *data, size_t count,
                                 const ndarray **result, spdlrr_error *error);
 
-/* Whether the first column of a table's numbers rises in even steps, as ids and times do. */
-bool first_column_counts(const ndarray *rows);
+/* How the first column of a table's numbers runs; each is a special case of the one before. */
+typedef enum column_trend {
+    TREND_NONE,
+    TREND_RISING, /* over so many rows that it must be a clock */
+    TREND_EVEN,   /* in equal steps */
+    TREND_COUNTING,
+} column_trend;
+
+column_trend first_column_trend(const ndarray *rows);
 void drop_first_column(ndarray *rows);
 
 #endif

@@ -42,15 +42,6 @@ static spdlrr_status open_frames(input *reader, const char *name, spdlrr_error *
     return video_open(name, &settings, &reader->frames, error);
 }
 
-/* So that a file with a bad matrix adds nothing to a store. */
-static spdlrr_status check_all(input *reader, spdlrr_error *error) {
-    for (size_t k = 0; k < reader->matrices->count; k++) {
-        TRY(check_interrupted(reader->settings, error));
-        TRY(matrix_source_get(reader->matrices, k, 0, reader->batch, NULL, error));
-    }
-    return SPDLRR_OK;
-}
-
 static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
     if (live_table_suits(reader->bytes)) {
         reader->live = live_table_new(reader->bytes);
@@ -69,7 +60,9 @@ static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
     reader->labels = NEW(const char *, reader->capacity, 1);
     if (!reader->batch || !reader->repaired || !reader->labels)
         return FAIL_MEMORY(error);
-    return reader->settings->skip_invalid || reader->live ? SPDLRR_OK : check_all(reader, error);
+    /* So that a file with a bad matrix adds nothing to a store. */
+    bool strict = !reader->settings->skip_invalid && !reader->live;
+    return strict ? matrix_source_check(reader->matrices, reader->batch, error) : SPDLRR_OK;
 }
 
 /* Cameras and addresses are for ingest/vision alone. */

@@ -7,6 +7,7 @@
 #include "ingest/files/content.h"
 #include "ingest/files/input.h"
 #include "ingest/files/natural.h"
+#include "ingest/files/table.h"
 #include "ingest/vision/video.h"
 
 enum {
@@ -76,17 +77,45 @@ static spdlrr_status walk(const char *folder, struct stat *above, size_t depth, 
     return SPDLRR_OK;
 }
 
-/* A folder stands for one sort of file, so that the notes beside a set of images are not taken for
- * data: pictures (4), arrays (3), tables (2) or plain text (1). */
-static int standing(const char *path) {
+typedef enum file_sort {
+    SORT_OTHER,
+    SORT_TEXT,
+    SORT_TABLES,
+    SORT_ARRAYS,
+    SORT_PICTURES,
+    SORT_COUNT,
+} file_sort;
+
+static file_sort sort_of(const char *path) {
     content_kind kind = content_kind_of_name(path);
     if (kind == CONTENT_OTHER)
-        return path_has_extension(path, PICTURE_EXTENSIONS) ? 4 : 0;
+        return path_has_extension(path, PICTURE_EXTENSIONS) ? SORT_PICTURES : SORT_OTHER;
     g_autofree char *name = g_path_get_basename(path);
-    if (g_regex_match_simple("^(labels?|readme|licen[cs]e)\\.", name,
-                             G_REGEX_CASELESS | G_REGEX_RAW, 0))
-        return 0;
-    return kind != CONTENT_TABLE ? 3 : path_has_extension(path, " txt ") ? 1 : 2;
+    name[strcspn(name, ".")] = '\0';
+    if (name_is_among(name, " label labels readme licence license "))
+        return SORT_OTHER;
+    if (kind != CONTENT_TABLE)
+        return SORT_ARRAYS;
+    return path_has_extension(path, " txt ") ? SORT_TEXT : SORT_TABLES;
+}
+
+/* A folder stands for one sort of file, so that the notes beside images and the plots beside arrays
+ * are not taken for data. That sort must outnumber each other one twice over. */
+static spdlrr_status choose_sort(const char *folder, const size_t *counts, file_sort *taken,
+                                 spdlrr_error *error) {
+    static const char *const names[] = {"", "", "tables", "files of arrays", "pictures"};
+    *taken = SORT_TABLES;
+    for (file_sort sort = SORT_ARRAYS; sort < SORT_COUNT; sort++)
+        *taken = counts[sort] > counts[*taken] ? sort : *taken;
+    for (file_sort sort = SORT_TABLES; sort < SORT_COUNT; sort++)
+        if (sort != *taken && 2 * counts[sort] > counts[*taken])
+            return FAIL(error, SPDLRR_INVALID,
+                        "%s holds %s (%zu) and %s (%zu): name those to read, with a pattern",
+                        folder, names[*taken], counts[*taken], names[sort], counts[sort]);
+    *taken = counts[*taken] ? *taken : SORT_TEXT;
+    if (counts[*taken] == 0)
+        return FAIL(error, SPDLRR_INVALID, "%s holds no images, videos or arrays", folder);
+    return SPDLRR_OK;
 }
 
 static spdlrr_status add_folder(input_list *list, const char *folder, const struct stat *about,
@@ -94,19 +123,13 @@ static spdlrr_status add_folder(input_list *list, const char *folder, const stru
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     struct stat above[MAX_FOLDER_DEPTH + 1] = {*about};
     TRY(walk(folder, above, 0, files, error));
-    /* The highest sort is taken, unless a lower one has over twice as many files. */
-    size_t counts[5] = {0};
-    g_autofree int *standings = g_new(int, files->len);
+    size_t counts[SORT_COUNT] = {0};
     for (size_t k = 0; k < files->len; k++)
-        counts[standings[k] = standing(files->pdata[k])]++;
-    int taken = 0;
-    for (int level = 4; level > 0; level--)
-        if (counts[level] > (taken ? 2 * counts[taken] : 0))
-            taken = level;
-    if (!taken)
-        return FAIL(error, SPDLRR_INVALID, "%s holds no images, videos or arrays", folder);
+        counts[sort_of(files->pdata[k])]++;
+    file_sort taken;
+    TRY(choose_sort(folder, counts, &taken, error));
     for (size_t k = 0; k < files->len; k++)
-        if (standings[k] == taken)
+        if (sort_of(files->pdata[k]) == taken)
             add_entry(list, files->pdata[k], false);
     return SPDLRR_OK;
 }

@@ -102,10 +102,11 @@ static bool column_is_whole(const ndarray *rows, size_t column) {
     return true;
 }
 
-/* It counts, or it is whole numbers beside fractions. */
+/* It rises, or it is whole numbers beside fractions. */
 static bool may_begin_with_id(const ndarray *rows) {
-    return first_column_counts(rows) || (rows->shape[1] > 2 && column_is_whole(rows, 0) &&
-                                         !(column_is_whole(rows, 1) && column_is_whole(rows, 2)));
+    return first_column_trend(rows) != TREND_NONE ||
+           (rows->shape[1] > 2 && column_is_whole(rows, 0) &&
+            !(column_is_whole(rows, 1) && column_is_whole(rows, 2)));
 }
 
 /* Readings that give the same matrices as an earlier one are left out. */

@@ -85,7 +85,7 @@ static bool read_rows(const matvar_t *variable, size_t wanted, char **texts) {
 /* The rows of one character array, or else one row from each of several. */
 static ndarray *text_array(const char *name, matvar_t *const *entries, size_t count) {
     size_t rows = count == 1 ? size_min(entries[0]->dims[0], entries[0]->nbytes) : 1;
-    g_auto(GStrv) texts = g_new0(char *, count * rows + 1);
+    g_auto(GStrv) texts = g_new0(char *, count *rows + 1);
     for (size_t k = 0; k < count; k++) {
         if (!read_rows(entries[k], rows, texts + k)) {
             ndarray *unread = ndarray_new(name, ELEMENT_STRING, 0);

@@ -89,7 +89,7 @@ static void orient_signal(const array_file *file, ndarray *array) {
     /* In a table, a recording of fewer rows than columns is more likely short than on its side. */
     bool wide = array->shape[1] > size_max(array->shape[0], table ? SPD_MAX_DIMENSION : 0);
     bool first = axis == CHANNELS_FIRST || (axis == CHANNELS_AUTO && wide && !file->settled);
-    if (!first && table && !file->settled && first_column_counts(array))
+    if (!first && table && !file->settled && first_column_trend(array) != TREND_NONE)
         drop_first_column(array);
     ndarray_permute(array, 2, first ? 0 : 1);
 }
@@ -161,6 +161,33 @@ spdlrr_status matrix_source_get(matrix_source *source, size_t index, size_t firs
         precision = matrix_precision(source->values, d, matrix);
     }
     return spd_admit(d, 1, matrix, precision, first + index, repaired, error);
+}
+
+/* Whether no product of two samples can overflow, in which case every covariance is admitted. */
+static bool signal_is_tame(matrix_source *source) {
+    const size_t *shape = source->values->shape;
+    size_t wild = 0;
+    for (size_t epoch = 0; epoch < shape[0]; epoch++) {
+        for (size_t start = 0; start < shape[2]; start += source->window) {
+            size_t count = size_min(source->window, shape[2] - start);
+            for (size_t i = 0; i < shape[1]; i++) {
+                ndarray_read_run(source->values, epoch, i, start, count, source->scratch);
+                for (size_t t = 0; t < count; t++)
+                    wild += !(fabs(source->scratch[t]) < 1e100);
+            }
+        }
+    }
+    return wild == 0;
+}
+
+spdlrr_status matrix_source_check(matrix_source *source, double *matrix, spdlrr_error *error) {
+    if (source->window && signal_is_tame(source))
+        return SPDLRR_OK;
+    for (size_t k = 0; k < source->count; k++) {
+        TRY(check_interrupted(source->file->settings, error));
+        TRY(matrix_source_get(source, k, 0, matrix, NULL, error));
+    }
+    return SPDLRR_OK;
 }
 
 char *matrix_source_label(const matrix_source *source, size_t index) {

@@ -24,6 +24,9 @@ AUTO_DEFINE(matrix_source, matrix_source_free)
 spdlrr_status matrix_source_get(matrix_source *source, size_t index, size_t first, double *matrix,
                                 bool *repaired, spdlrr_error *error);
 
+/* Fails if any would be refused. `matrix` is scratch space for one. */
+spdlrr_status matrix_source_check(matrix_source *source, double *matrix, spdlrr_error *error);
+
 /* For g_free(), or NULL. A window whose samples differ in their labels has none. */
 char *matrix_source_label(const matrix_source *source, size_t index);
 

@@ -35,7 +35,7 @@ static spdlrr_status read_samples(const char *path, const input_settings *settin
     TRY(array_file_choose(file, sample_fitness, "samples", &array, error));
     if (array->rank != 2)
         return SPDLRR_OK;
-    if (file->kind == CONTENT_TABLE && first_column_counts(array))
+    if (file->kind == CONTENT_TABLE && first_column_trend(array) == TREND_COUNTING)
         drop_first_column(array);
     AUTO(sample_set) sample_set *samples = g_new(sample_set, 1);
     *samples =

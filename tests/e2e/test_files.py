@@ -142,6 +142,10 @@ def test_a_continuous_signal_gives_a_shrunk_covariance_per_window():
         read("tall.npy")
     with pytest.raises(InputError, match="200 samples of 4 channels are too few"):
         read("tall.npy", window=201)
+    signal[2, 120] = np.nan
+    np.save("gap.npy", signal)
+    with pytest.raises(InputError, match="matrix 2 is not finite"):
+        read("gap.npy", window=50)
 
 
 def test_epochs_keep_their_labels_whole_or_in_windows():

@@ -23,6 +23,9 @@ Test(inputs, a_folder_is_read_in_natural_order_without_its_notes) {
     put_text("set/notes.txt", "from 2024");
     cr_assert(symlink(".", "set/loop") == 0);
     check_matrices("set", DEFAULTS, 4, 1, (double[]){2, 3, 4, 5});
+    put_text("mixed/a.npy", "");
+    put_text("mixed/a.png", "");
+    check_refused("mixed", DEFAULTS, "files of arrays (1) and pictures (1)");
 }
 
 Test(inputs, folders_label_their_files_if_there_are_several) {
