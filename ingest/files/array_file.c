@@ -195,6 +195,15 @@ spdlrr_status array_file_labels(const array_file *file, const ndarray *data, siz
     return SPDLRR_OK;
 }
 
+const ndarray *array_file_lost_labels(const array_file *file, const ndarray *data) {
+    for (size_t k = 0; file->settings->labels == LABELS_AUTO && k < file->arrays->len; k++) {
+        const ndarray *array = file->arrays->pdata[k];
+        if (array->problem && label_score(array, data) > 0)
+            return array;
+    }
+    return NULL;
+}
+
 column_trend first_column_trend(const ndarray *rows) {
     size_t count = rows->shape[0];
     if (count < 3 || rows->shape[1] < 2)

@@ -38,6 +38,9 @@ spdlrr_status array_file_choose(const array_file *file, array_fitness *fitness, 
 spdlrr_status array_file_labels(const array_file *file, const ndarray *data, size_t count,
                                 const ndarray **result, spdlrr_error *error);
 
+/* An array that by its name holds the labels of `data`, but cannot be read; or NULL. */
+const ndarray *array_file_lost_labels(const array_file *file, const ndarray *data);
+
 /* How the first column of a table's numbers runs; each is a special case of the one before. */
 typedef enum column_trend {
     TREND_NONE,

@@ -42,6 +42,14 @@ static spdlrr_status open_frames(input *reader, const char *name, spdlrr_error *
     return video_open(name, &settings, &reader->frames, error);
 }
 
+static void note_lost_labels(input *reader) {
+    const matrix_source *source = reader->matrices;
+    const ndarray *lost = array_file_lost_labels(source->file, source->values);
+    if (lost && !source->labels)
+        reader->warning = g_strdup_printf("%s: the points get no labels, since %s %s",
+                                          reader->source, lost->name, lost->problem);
+}
+
 static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
     if (live_table_suits(reader->bytes)) {
         reader->live = live_table_new(reader->bytes);
@@ -51,6 +59,7 @@ static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
         TRY(array_file_read(reader->bytes, &file, error));
         TRY(matrix_source_new(file, &reader->matrices, error));
     }
+    note_lost_labels(reader);
     size_t d = reader->dimension = reader->matrices->dimension;
     reader->capacity = size_min(BATCH_BYTES / (d * d * sizeof(double)), BATCH_MATRICES);
     if (!reader->live)

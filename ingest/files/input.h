@@ -71,8 +71,8 @@ AUTO_DEFINE(input, input_close)
 input_info input_about(const input *reader);
 spdlrr_status input_read(input *reader, input_batch *batch, spdlrr_error *error);
 
-/* After the end: the matrices that were skipped, and NULL or a sentence for the user about those
- * or about a video that was cut short. */
+/* After the end: the matrices that were skipped, and NULL or a sentence for the user about those,
+ * about labels that could not be read, or about a video that was cut short. */
 size_t input_rejected(const input *reader);
 const char *input_warning(const input *reader);
 

@@ -4,6 +4,7 @@ import io
 import os
 
 import cv2
+import hdf5storage
 import numpy as np
 import pytest
 import scipy.io
@@ -106,6 +107,20 @@ def test_matlab_files_with_their_labels(form, compress):
     found = read("a.mat")
     np.testing.assert_array_equal(found.matrices, X)
     assert list(found.labels) == WORDS
+
+
+@pytest.mark.parametrize("covs", [X.transpose(1, 2, 0), cells(X)])
+def test_matlab_7_3_files_that_python_wrote(covs):
+    hdf5storage.savemat("a.mat", {"data": {"covs": covs, "labels": cells(WORDS)}})
+    found = read("a.mat")
+    np.testing.assert_array_equal(found.matrices, X)
+    assert list(found.labels) == WORDS
+
+
+def test_labels_that_cannot_be_read_are_not_lost_in_silence():
+    np.savez("a.npz", covs=X, labels=cells(WORDS))
+    with pytest.warns(UserWarning, match="no labels, since labels holds pickled"):
+        assert read("a.npz").labels is None
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t", " "])

@@ -1,4 +1,4 @@
-/* Version 7.3 files, which SciPy cannot write. tests/e2e/test_files.py has those of version 5. */
+/* Version 7.3 files, marked as MATLAB marks them. tests/e2e/test_files.py has the others. */
 #include <matio.h>
 #include <unistd.h>
 

@@ -1,50 +1,9 @@
 #include "ingest/files/mat.h"
-
-#include <errno.h>
-#include <matio.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "ingest/files/matio_library.h"
-#include "ingest/lazy.h"
+#include "ingest/files/matio_calls.h"
 
 enum {
-    HEADER_SIZE = 128,
-    TAG_SIZE = 8,
     MAX_DEPTH = 16,
 };
-
-/* clang-format off */
-#define FUNCTIONS(X)                                                                               \
-    X(Mat_LogInitFunc) X(Mat_Open) X(Mat_CreateVer) X(Mat_Close) X(Mat_GetVersion)                 \
-    X(Mat_VarReadNext) X(Mat_VarCreate) X(Mat_VarWrite) X(Mat_VarFree)                             \
-    X(Mat_VarGetNumberOfFields) X(Mat_VarGetStructFieldnames)
-/* clang-format on */
-
-typedef struct matio {
-    FUNCTIONS(LAZY_POINTER)
-} matio;
-
-/* HDF5 is not safe for threads, and matio tells of damage only through one global log function. */
-static GMutex lock;
-static bool complained;
-
-static void note_complaint(int level, char *message) {
-    /* Objects, which matio skips, may lie beside the matrices. */
-    if (strstr(message, "support"))
-        return;
-    complained |= (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) != 0;
-}
-
-/* Call with the lock held. */
-static spdlrr_status matio_load(matio *library, spdlrr_error *error) {
-    static const char *const names[] = {FUNCTIONS(LAZY_NAME) NULL};
-    TRY(lazy_load(MATIO_LIBRARY, names, library, error));
-    library->Mat_LogInitFunc("spdlrr", note_complaint);
-    complained = false;
-    return SPDLRR_OK;
-}
 
 static size_t element_count(const matvar_t *variable) {
     size_t count = variable->dims && variable->data;
@@ -115,6 +74,7 @@ static ndarray *numeric_array(const char *name, const matvar_t *variable, bool c
     size_t type = is_numeric(variable) ? variable->class_type : MAT_C_DOUBLE;
     ndarray *array = ndarray_new(name, types[type].kind, types[type].size);
     array->counted_last = true;
+    array->problem = "is a kind of object that cannot be read: save text with cellstr";
     if (variable->class_type == MAT_C_SPARSE) {
         array->problem = "is sparse: save full() of it";
     } else if (variable->isComplex) {
@@ -154,7 +114,7 @@ static spdlrr_status stack_matrices(const char *name, matvar_t *const *entries, 
 }
 
 typedef struct walk {
-    matio library;
+    const matio *library;
     GPtrArray *arrays;
     size_t depth;
     spdlrr_error *error;
@@ -189,8 +149,8 @@ static spdlrr_status add_entries(walk *state, const char *name, matvar_t *const 
 }
 
 static spdlrr_status add_fields(walk *state, const char *name, matvar_t *variable) {
-    size_t fields = state->library.Mat_VarGetNumberOfFields(variable);
-    char *const *names = state->library.Mat_VarGetStructFieldnames(variable);
+    size_t fields = state->library->Mat_VarGetNumberOfFields(variable);
+    char *const *names = state->library->Mat_VarGetStructFieldnames(variable);
     size_t count = fields && names ? variable->nbytes / sizeof(matvar_t *) / fields : 0;
     g_autofree matvar_t **entries = g_new(matvar_t *, count);
     for (size_t field = 0; count > 0 && field < fields; field++) {
@@ -217,103 +177,25 @@ static spdlrr_status add_variable(walk *state, const char *name, matvar_t *varia
     return status;
 }
 
-/* matio can return a variable whose end is missing, so the lengths in version 5's tags are added
- * up and held against the file's. */
-static bool is_cut_short(GBytes *bytes) {
-    size_t size, at = HEADER_SIZE;
-    const uint8_t *data = g_bytes_get_data(bytes, &size);
-    while (at + TAG_SIZE <= size) {
-        uint32_t length;
-        memcpy(&length, data + at + 4, sizeof length);
-        bool little = data[HEADER_SIZE - 2] == 'I';
-        at += TAG_SIZE + (size_t)(little ? GUINT32_FROM_LE(length) : GUINT32_FROM_BE(length));
-    }
-    return at > size;
-}
-
 spdlrr_status mat_read(const char *path, GBytes *bytes, GPtrArray *arrays, spdlrr_error *error) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    walk state = {.arrays = arrays, .error = error};
-    const matio *library = &state.library;
-    TRY(matio_load(&state.library, error));
-    mat_t *file = library->Mat_Open(path, MAT_ACC_RDONLY);
+    AUTO_MATIO matio library;
+    TRY(matio_take(&library, error));
+    mat_t *file = matio_open(&library, path, bytes);
     if (!file)
         return FAIL(error, SPDLRR_INVALID,
                     "it is cut short, or is not a MATLAB file; in Octave, save with -v7");
-    complained = library->Mat_GetVersion(file) == MAT_FT_MAT5 && is_cut_short(bytes);
+    bool sound = library.Mat_GetVersion(file) != MAT_FT_MAT5 || !mat5_is_cut_short(bytes);
+    walk state = {&library, arrays, .error = error};
     spdlrr_status status = SPDLRR_OK;
-    matvar_t *variable;
-    while (status == SPDLRR_OK && !complained && (variable = library->Mat_VarReadNext(file))) {
-        if (!complained && variable->name && *variable->name)
+    for (matvar_t *variable;
+         sound && status == SPDLRR_OK && (variable = library.Mat_VarReadNext(file));) {
+        sound = !matio_complained();
+        if (sound && variable->name && *variable->name)
             status = add_variable(&state, variable->name, variable);
-        library->Mat_VarFree(variable);
+        library.Mat_VarFree(variable);
     }
-    library->Mat_Close(file);
-    return complained ? FAIL(error, SPDLRR_INVALID, "it is cut short or damaged") : status;
-}
-
-spdlrr_status mat_check_size(const named_array *array, spdlrr_error *error) {
-    if (named_array_size(array) * sizeof(double) > INT32_MAX - 1024)
-        return FAIL(error, SPDLRR_LIMIT, "a .mat file holds 2 GiB per array: write a .npy file");
-    return SPDLRR_OK;
-}
-
-static spdlrr_status write_variable(const matio *library, mat_t *file, const named_array *array,
-                                    spdlrr_error *error) {
-    TRY(mat_check_size(array, error));
-    const size_t *shape = array->shape;
-    size_t pages = array->rank == 3 ? shape[0] : 1, axis = array->rank == 3;
-    size_t rows = array->rank > 0 ? shape[axis] : 1,
-           columns = array->rank > 1 ? shape[axis + 1] : 1;
-    AUTO_FREE uint64_t *turned = NEW(uint64_t, pages, rows * columns);
-    if (!turned)
-        return FAIL_MEMORY(error);
-    const char *values = array->values;
-    for (size_t page = 0; page < pages; page++)
-        for (size_t i = 0; i < rows; i++)
-            for (size_t j = 0; j < columns; j++, values += sizeof *turned)
-                memcpy(&turned[(page * columns + j) * rows + i], values, sizeof *turned);
-    size_t dims[] = {rows, columns, pages};
-    matvar_t *variable =
-        library->Mat_VarCreate(array->name, array->integers ? MAT_C_INT64 : MAT_C_DOUBLE,
-                               array->integers ? MAT_T_INT64 : MAT_T_DOUBLE, 2 + (int)axis, dims,
-                               turned, MAT_F_DONT_COPY_DATA);
-    bool written = variable && library->Mat_VarWrite(file, variable, MAT_COMPRESSION_NONE) == 0;
-    library->Mat_VarFree(variable);
-    return written ? SPDLRR_OK : FAIL(error, SPDLRR_IO, "matio did not write %s", array->name);
-}
-
-static spdlrr_status write_variables(int scratch, const named_array *arrays, size_t count,
-                                     spdlrr_error *error) {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    matio library;
-    TRY(matio_load(&library, error));
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", scratch);
-    mat_t *file = library.Mat_CreateVer(path, NULL, MAT_FT_MAT5);
-    if (!file)
-        return FAIL(error, SPDLRR_IO, "matio could not create a file");
-    spdlrr_status status = SPDLRR_OK;
-    for (size_t k = 0; k < count && status == SPDLRR_OK; k++)
-        status = write_variable(&library, file, &arrays[k], error);
     library.Mat_Close(file);
+    if (!sound || matio_complained())
+        return FAIL(error, SPDLRR_INVALID, "it is cut short or damaged");
     return status;
-}
-
-/* matio does not check its writes, so it writes to memory, and that is copied. */
-spdlrr_status mat_write(FILE *out, const named_array *arrays, size_t count, spdlrr_error *error) {
-    int scratch = memfd_create("mat", MFD_CLOEXEC);
-    if (scratch < 0)
-        return FAIL(error, SPDLRR_IO, "%s", g_strerror(errno));
-    spdlrr_status status = write_variables(scratch, arrays, count, error);
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(scratch, false, NULL);
-    close(scratch);
-    TRY(status);
-    size_t least = HEADER_SIZE;
-    for (size_t k = 0; k < count; k++)
-        least += named_array_size(&arrays[k]) * sizeof(double);
-    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    if (!bytes || g_bytes_get_size(bytes) < least || is_cut_short(bytes))
-        return FAIL(error, SPDLRR_IO, "there was no room for it");
-    fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), out);
-    return SPDLRR_OK;
 }
