@@ -36,16 +36,20 @@ static void find_scales(size_t d, const double *matrix, double *scales) {
         scales[i] = scales[i] > 0 ? scales[i] : exp(mean);
 }
 
-/* The offset of the first entry that differs from its mirror image, or 0. Asymmetry as small as
+/* Whether an entry differs from its mirror image, and the first that does. Asymmetry as small as
  * single precision leaves is harmless in any input, as the two halves are averaged. */
-static size_t find_asymmetry(size_t d, const double *matrix, const double *scales,
-                             double precision) {
+static bool find_asymmetry(size_t d, const double *matrix, const double *scales, double precision,
+                           size_t *row, size_t *column) {
     double tolerance = fmin(CLEARLY * fmax(precision, FLT_EPSILON), 0.01);
     for (size_t i = 0; i < d; i++)
         for (size_t j = i + 1; j < d; j++)
-            if (!(fabs(matrix[i * d + j] - matrix[j * d + i]) / scales[i] / scales[j] <= tolerance))
-                return i * d + j;
-    return 0;
+            if (!(fabs(matrix[i * d + j] - matrix[j * d + i]) / scales[i] / scales[j] <=
+                  tolerance)) {
+                *row = i;
+                *column = j;
+                return true;
+            }
+    return false;
 }
 
 bool spd_is_symmetric(size_t d, const double *matrix, double precision) {
@@ -53,7 +57,8 @@ bool spd_is_symmetric(size_t d, const double *matrix, double precision) {
     if (d > SPD_MAX_DIMENSION)
         return false;
     find_scales(d, matrix, scales);
-    return find_asymmetry(d, matrix, scales, precision) == 0;
+    size_t row, column;
+    return !find_asymmetry(d, matrix, scales, precision, &row, &column);
 }
 
 /* Doubles that were floats before they were saved have only a float's precision. */
@@ -122,11 +127,12 @@ static spdlrr_status admit(size_t d, double *matrix, double precision, size_t in
     TRY(check_entries(d, matrix, index, error));
     precision = true_precision(d, matrix, precision);
     find_scales(d, matrix, work->scales);
-    size_t at = find_asymmetry(d, matrix, work->scales, precision);
-    if (at)
+    size_t row, column;
+    if (find_asymmetry(d, matrix, work->scales, precision, &row, &column))
         return FAIL(error, SPDLRR_INVALID,
                     "matrix %zu is not symmetric: entry (%zu, %zu) is %g but (%zu, %zu) is %g",
-                    index, at / d, at % d, matrix[at], at % d, at / d, matrix[at % d * d + at / d]);
+                    index, row, column, matrix[row * d + column], column, row,
+                    matrix[column * d + row]);
     for (size_t i = 0; i < d; i++) {
         if (matrix[i * d + i] < 0)
             return FAIL(error, SPDLRR_INVALID,

@@ -153,8 +153,9 @@ spdlrr_status dictionary_reserve(dictionary *atoms, size_t count, spdlrr_error *
     }
     if (atoms->capacity)
         move_arrays(atoms, &grown);
-    release_arrays(atoms);
+    dictionary outgrown = *atoms;
     *atoms = grown;
+    release_arrays(&outgrown);
     return SPDLRR_OK;
 }
 

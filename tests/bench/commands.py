@@ -1,4 +1,4 @@
-"""Every command as a whole process, on stores of 10 to a million points, beside SQLite's own rate."""
+"""Every command as a whole process, on 10 to a million points, beside SQLite's own rate."""
 
 import sqlite3
 import tempfile
