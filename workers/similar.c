@@ -16,16 +16,13 @@ enum {
 
 /* Relative to the keys' mean square. */
 static const double RIDGE = 1e-6;
+/* Relative to the farthest atom's r^2, for a query that many atoms are copies of. */
+static const double LEAST_REACH = 1e-3;
 
-static void subtract_mean(size_t rows, size_t columns, double *values) {
-    for (size_t column = 0; column < columns; column++) {
-        double mean = 0;
-        for (size_t row = 0; row < rows; row++)
-            mean += values[row * columns + column] / (double)rows;
-        for (size_t row = 0; row < rows; row++)
-            values[row * columns + column] -= mean;
-    }
-}
+/* The query as a key and as a code. */
+typedef struct origin {
+    double *key, *code;
+} origin;
 
 /* Solves (gram + ridge I) x = right in place, for `columns` right-hand sides. */
 static spdlrr_status solve_ridge(size_t size, double *gram, size_t columns, double *right,
@@ -40,9 +37,38 @@ static spdlrr_status solve_ridge(size_t size, double *gram, size_t columns, doub
                         "dposv", error);
 }
 
-/* The least-squares map (m x rank) from the atoms' keys K to their codes C, by way of the smaller
- * of K'K and K K'. */
-static spdlrr_status fit_map(const model *fitted, pool *threads, double *map, spdlrr_error *error) {
+static int smaller_first(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+/* Moves the atoms' keys and codes to the query, and scales each pair by 1 / (r^2 + h^2): r is the
+ * key's length, and h that of the atom 2m places away. Near atoms then decide the fit. */
+static spdlrr_status localise(const model *fitted, const origin *query, double *keys, double *codes,
+                              spdlrr_error *error) {
+    size_t n = fitted->atoms, m = spd_packed_size(fitted->dimension), rank = fitted->rank;
+    AUTO_FREE double *squares = NEW(double, 1, n);
+    if (!squares)
+        return FAIL_MEMORY(error);
+    for (size_t k = 0; k < n; k++) {
+        cblas_daxpy((int)m, -1, query->key, 1, keys + k * m, 1);
+        cblas_daxpy((int)rank, -1, query->code, 1, codes + k * rank, 1);
+        squares[k] = linalg_dot(m, keys + k * m, keys + k * m);
+    }
+    qsort(squares, n, sizeof *squares, smaller_first);
+    double reach = squares[size_min(2 * m, n - 1)] + LEAST_REACH * squares[n - 1] + 1e-30;
+    for (size_t k = 0; k < n; k++) {
+        double weight = reach / (linalg_dot(m, keys + k * m, keys + k * m) + reach);
+        cblas_dscal((int)m, weight, keys + k * m, 1);
+        cblas_dscal((int)rank, weight, codes + k * rank, 1);
+    }
+    return SPDLRR_OK;
+}
+
+/* The least-squares map (m x rank) from the atoms' keys K to their codes, by way of the smaller of
+ * K'K and K K'. */
+static spdlrr_status fit_map(const model *fitted, pool *threads, const origin *query, double *map,
+                             spdlrr_error *error) {
     size_t n = fitted->atoms, m = spd_packed_size(fitted->dimension), rank = fitted->rank;
     AUTO_FREE double *keys = NEW(double, n, m);
     AUTO_FREE double *codes = array_copy(fitted->codes, n * rank * sizeof(double));
@@ -50,13 +76,12 @@ static spdlrr_status fit_map(const model *fitted, pool *threads, double *map, sp
     if (!keys || !codes || !gram)
         return FAIL_MEMORY(error);
     TRY(tangent_vectors(threads, fitted->dimension, NULL, fitted->matrices, n, keys, error));
-    subtract_mean(n, m, keys);
+    TRY(localise(fitted, query, keys, codes, error));
     if (m <= n) {
         linalg_multiply(PRODUCT_AtB, m, m, n, keys, keys, 0, gram);
         linalg_multiply(PRODUCT_AtB, m, rank, n, keys, codes, 0, map);
         return solve_ridge(m, gram, rank, map, error);
     }
-    subtract_mean(n, rank, codes);
     linalg_multiply(PRODUCT_ABt, n, n, m, keys, keys, 0, gram);
     TRY(solve_ridge(n, gram, rank, codes, error));
     linalg_multiply(PRODUCT_AtB, m, rank, n, keys, codes, 0, map);
@@ -122,41 +147,36 @@ static spdlrr_status scan_keys(store *source, const model *fitted, const pool *t
 }
 
 static spdlrr_status make_shortlist(store *source, const model *fitted, pool *threads,
-                                    const similar_query *query, shortlist *list,
+                                    const similar_query *query, const origin *own, shortlist *list,
                                     spdlrr_error *error) {
     size_t m = spd_packed_size(fitted->dimension), rank = fitted->rank;
     AUTO_FREE double *map = NEW(double, m, rank);
-    AUTO_FREE double *key = NEW(double, 1, m);
     AUTO_FREE float *narrow_map = NEW(float, m, rank);
     AUTO_FREE float *centre = NEW(float, 1, rank);
-    if (!map || !key || !narrow_map || !centre)
+    if (!map || !narrow_map || !centre)
         return FAIL_MEMORY(error);
-    TRY(fit_map(fitted, threads, map, error));
-    TRY(tangent_vectors(threads, fitted->dimension, NULL, query->matrix, 1, key, error));
+    TRY(fit_map(fitted, threads, own, map, error));
     for (size_t entry = 0; entry < m; entry++)
         for (size_t axis = 0; axis < rank; axis++) {
             narrow_map[entry * rank + axis] = (float)map[entry * rank + axis];
-            centre[axis] += (float)(key[entry] * map[entry * rank + axis]);
+            centre[axis] += (float)(own->key[entry] * map[entry * rank + axis]);
         }
     return scan_keys(source, fitted, threads, query, narrow_map, centre, list, error);
 }
 
 static spdlrr_status measure(store *source, const model *fitted, int64_t epoch, pool *threads,
-                             const similar_query *query, shortlist *list, spdlrr_error *error) {
+                             const origin *own, shortlist *list, spdlrr_error *error) {
     size_t rank = fitted->rank;
     AUTO_FREE int64_t *ids = NEW(int64_t, 1, list->count);
     AUTO_FREE double *codes = NEW(double, list->count, rank);
-    AUTO_FREE double *own = NEW(double, 1, rank);
-    if (!ids || !codes || !own)
+    if (!ids || !codes)
         return FAIL_MEMORY(error);
     for (size_t k = 0; k < list->count; k++)
         ids[k] = list->entries[k].id;
-    TRY(codes_compute(fitted, threads, &query->id, query->matrix, 1, own, NULL, error));
     TRY(store_codes(source, fitted, epoch, threads, ids, list->count, codes, NULL, error));
     for (size_t k = 0; k < list->count; k++) {
         double *gap = codes + k * rank;
-        for (size_t axis = 0; axis < rank; axis++)
-            gap[axis] -= own[axis];
+        cblas_daxpy((int)rank, -1, own->code, 1, gap, 1);
         list->entries[k].distance = sqrt(linalg_dot(rank, gap, gap));
     }
     return SPDLRR_OK;
@@ -169,11 +189,16 @@ spdlrr_status similar_find(store *source, const model *fitted, int64_t epoch, po
         return FAIL(error, SPDLRR_LIMIT, "k must be from 1 to %d", SIMILAR_MAX_COUNT);
     size_t size = SHORTLIST_BASE + SHORTLIST_PER_MATCH * query->count;
     AUTO_FREE match *entries = NEW(match, 2, size);
-    if (!entries)
+    AUTO_FREE double *key = NEW(double, 1, spd_packed_size(fitted->dimension));
+    AUTO_FREE double *code = NEW(double, 1, fitted->rank);
+    if (!entries || !key || !code)
         return FAIL_MEMORY(error);
+    TRY(tangent_vectors(threads, fitted->dimension, NULL, query->matrix, 1, key, error));
+    TRY(codes_compute(fitted, threads, &query->id, query->matrix, 1, code, NULL, error));
+    origin own = {key, code};
     shortlist list = {entries, size, .bound = INFINITY};
-    TRY(make_shortlist(source, fitted, threads, query, &list, error));
-    TRY(measure(source, fitted, epoch, threads, query, &list, error));
+    TRY(make_shortlist(source, fitted, threads, query, &own, &list, error));
+    TRY(measure(source, fitted, epoch, threads, &own, &list, error));
     shortlist_trim(&list);
     *count = size_min(list.count, query->count);
     *matches = TAKE(entries);

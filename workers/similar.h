@@ -1,7 +1,7 @@
 /* The stored points whose codes are nearest to a query's, under one model.
  *
  * Coding every point would take seconds, but a code is nearly a linear function of the point's
- * search key. That function is fitted on the atoms, shortlists the points by their keys, and only
+ * search key. That function is fitted on the atoms near the query, shortlists the points by their keys, and only
  * the shortlist is coded. */
 #ifndef WORKERS_SIMILAR_H
 #define WORKERS_SIMILAR_H

@@ -52,7 +52,8 @@ def recall(server: Server, store: Path, queries: list[int]) -> float:
     for id in queries:
         distances = np.linalg.norm(codes - codes[id], axis=1)
         found = server.ask(op="similar", id=id)["ids"]
-        hits.append(np.mean(distances[found] <= np.partition(distances, 10)[10] * (1 + 1e-6)))
+        rounding = 1e-6 * np.linalg.norm(codes[id])  # stored codes are float32
+        hits.append(np.mean(distances[found] <= np.partition(distances, 10)[10] + rounding))
     return float(np.mean(hits))
 
 
