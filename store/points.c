@@ -183,6 +183,17 @@ spdlrr_status store_matrices(store *self, const int64_t *ids, size_t count, doub
     return SPDLRR_OK;
 }
 
+spdlrr_status store_has_all(store *self, const int64_t *ids, size_t count, bool *found,
+                            spdlrr_error *error) {
+    TRANSACTION(reading, self, TRANSACTION_READ, error);
+    int64_t present = 1;
+    for (size_t k = 0; k < count && present; k++)
+        TRY(FETCH(self, &present, error, "SELECT count(*) FROM point_keys WHERE id = ?",
+                  SQL_INTEGER(ids[k])));
+    *found = present;
+    return SPDLRR_OK;
+}
+
 spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
                             void (*visit)(void *visitor, int64_t id), void *visitor,
                             spdlrr_error *error) {

@@ -39,6 +39,10 @@ spdlrr_status store_read_one(store *self, int64_t id, stored_points **result, sp
 spdlrr_status store_matrices(store *self, const int64_t *ids, size_t count, double *matrices,
                              spdlrr_error *error);
 
+/* Whether none of the points has been forgotten. */
+spdlrr_status store_has_all(store *self, const int64_t *ids, size_t count, bool *found,
+                            spdlrr_error *error);
+
 /* Calls `visit` with each id from `first` to below `end`, in order. */
 spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
                             void (*visit)(void *visitor, int64_t id), void *visitor,

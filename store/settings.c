@@ -45,7 +45,7 @@ store_settings settings_defaults(void) {
 }
 
 bool settings_are_settled(const store_settings *settings) {
-    return settings->descriptor[0] && (settings->block || settings->area);
+    return settings->dimension && settings->descriptor[0] && (settings->block || settings->area);
 }
 
 static const field *find_field(const char *name) {
@@ -178,8 +178,8 @@ spdlrr_status store_configure(store *self, const json_t *changes, spdlrr_error *
     store_settings after = before;
     TRY(settings_apply(&after, changes, error));
     /* With another recipe, the next frame settles the rest anew. */
-    if (!same_recipe(&before, &after) && !json_object_get(changes, "area"))
-        after.area = 0;
+    if (settings_are_settled(&before) && !same_recipe(&before, &after))
+        after.area = after.dimension = 0;
     TRY(replace_settings(self, &before, &after, error));
     return transaction_commit(&change, error);
 }

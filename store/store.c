@@ -143,10 +143,12 @@ static spdlrr_status prepare(store *self, store_mode mode, spdlrr_error *error) 
     if (mode == STORE_READ)
         return database_script(self, "PRAGMA query_only = ON", error);
     sqlite3_wal_hook(self->connection, after_commit, self);
-    /* With secure_delete a freed page keeps nothing of a point that is forgotten later. */
+    /* With secure_delete a freed page keeps nothing of a point that is forgotten later. The
+     * checkpoint syncs what a killed writer left in the log, before it can be acknowledged. */
     return database_script(self,
                            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432;"
-                           "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY",
+                           "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+                           "PRAGMA wal_checkpoint(PASSIVE)",
                            error);
 }
 

@@ -19,6 +19,7 @@ typedef struct pending {
     char *header;
     void *payload;
     size_t size;
+    size_t points; /* of an "input", for which a second reply lists no ids */
     bool repeatable;
     bool awaited;        /* by client_request */
     unsigned generation; /* of the socket that it was last sent on */
@@ -117,6 +118,10 @@ static spdlrr_status enqueue(client *self, const message *request, bool awaited,
         .size = request->size,
         .repeatable = json_object_get(header, "op") || json_object_get(header, "seq") ||
                       json_object_get(header, "input"),
+        .points =
+            json_object_get(header, "input")
+                ? (size_t)json_integer_value(json_array_get(json_object_get(header, "shape"), 0))
+                : 0,
         .awaited = awaited,
     };
     if (!added->header || (request->payload && !added->payload)) {
@@ -156,7 +161,8 @@ static spdlrr_status settle(client *self, GList *entry, reply *answer, spdlrr_er
         self->answer = *answer;
         *answer = (reply){0};
     } else {
-        self->acknowledged += json_array_size(json_object_get(answer->header, "ids"));
+        self->acknowledged +=
+            size_max(json_array_size(json_object_get(answer->header, "ids")), request->points);
     }
     self->window_bytes -= pending_bytes(request);
     g_queue_delete_link(&self->window, entry);

@@ -39,7 +39,7 @@ spdlrr_status client_send(client *self, const message *request, spdlrr_error *er
 /* Waits until all that was sent is on disk. */
 spdlrr_status client_flush(client *self, spdlrr_error *error);
 
-/* The ids that client_send has been given so far. */
+/* The points from client_send that are on disk so far. */
 size_t client_acknowledged(const client *self);
 
 #endif

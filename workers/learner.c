@@ -116,12 +116,15 @@ spdlrr_status learner_configure(learner *self, const json_t *changes, spdlrr_err
 
 spdlrr_status learner_forget(learner *self, const forget_rule *rule, forgotten *outcome,
                              spdlrr_error *error) {
-    /* The store judges by the model that it has. */
-    (void)learner_save(self, NULL);
+    size_t before = outcome->points;
     spdlrr_status status = store_forget(self->target, rule, self->settings.threads, outcome, error);
-    if (outcome->points > 0)
-        start_choice_again(self);
-    if (outcome->model || (outcome->points > 0 && !learner_is_saved(self))) {
+    if (outcome->points == before)
+        return status;
+    start_choice_again(self);
+    bool whole = false;
+    if (learner_model(self))
+        (void)store_has_all(self->target, self->fitted->ids, self->fitted->atoms, &whole, NULL);
+    if (!whole) {
         self->withdrawn = true;
         g_array_set_size(self->unsaved, 0);
     }
@@ -168,6 +171,15 @@ spdlrr_status learner_choose(learner *self, bool *stale, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
+/* Room made at once saves moving the logarithms. Without a bound the dictionary grows by itself. */
+static size_t expected_atoms(const learner *self) {
+    if (!self->settings.live)
+        return self->chosen->len;
+    return self->stored.dictionary != SETTING_ALL ? self->size
+           : self->atoms                          ? 0
+                                                  : self->chosen->len;
+}
+
 static spdlrr_status open_dictionary(learner *self, spdlrr_error *error) {
     size_t d = (size_t)self->stored.dimension, damaged = 0;
     AUTO(dictionary) dictionary *atoms = NULL;
@@ -175,8 +187,8 @@ static spdlrr_status open_dictionary(learner *self, spdlrr_error *error) {
     const team *members = self->settings.members;
     if (members)
         dictionary_share(atoms, members);
-    bool will_fill = self->settings.live && self->stored.dictionary != SETTING_ALL;
-    TRY(dictionary_reserve(atoms, will_fill ? self->size : self->chosen->len, error));
+
+    TRY(dictionary_reserve(atoms, expected_atoms(self), error));
     if (!members)
         TRY(store_load_logs(self->target, d, ids_of(self->chosen), atoms, &damaged, error));
     if (damaged > 0)
@@ -215,6 +227,7 @@ spdlrr_status learner_load(learner *self, spdlrr_error *error) {
             dictionary_remove(self->atoms, loaded.ids[k]);
     g_array_set_size(self->loaded, 0);
     g_array_append_vals(self->loaded, chosen.ids, chosen.count);
+    TRY(dictionary_reserve(self->atoms, expected_atoms(self), error));
     TRY(add_missing_atoms(self, error));
     /* A team computes its logarithms in the solve, all members at once. */
     if (self->settings.members)

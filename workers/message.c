@@ -3,7 +3,7 @@
 #include <float.h>
 
 #include "ingest/vision/image.h"
-#include "solver/geometry/spd.h"
+#include "solver/geometry/cube.h"
 
 static const int64_t MAX_COUNT = INT64_C(1) << 62;
 
@@ -116,7 +116,7 @@ static spdlrr_status read_shape(const message *request, raw_array *array, spdlrr
     return SPDLRR_OK;
 }
 
-static spdlrr_status read_frame(const message *request, const raw_array *array, content *result,
+static spdlrr_status read_frame(const message *request, const raw_array *array, cargo *result,
                                 spdlrr_error *error) {
     raw_pixels pixels = {
         .data = request->payload,
@@ -143,7 +143,7 @@ static void widen(const char *floats, size_t count, double *doubles) {
     }
 }
 
-static spdlrr_status read_matrices(const message *request, const raw_array *array, content *result,
+static spdlrr_status read_matrices(const message *request, const raw_array *array, cargo *result,
                                    spdlrr_error *error) {
     size_t d = array->shape[array->axes - 1], count = array->axes == 3 ? array->shape[0] : 1;
     if (array->shape[array->axes - 2] != d || d == 0)
@@ -154,7 +154,7 @@ static spdlrr_status read_matrices(const message *request, const raw_array *arra
                     "too large: a message holds at most %d matrices, of up to %dx%d",
                     MESSAGE_MAX_POINTS, SPD_MAX_DIMENSION, SPD_MAX_DIMENSION);
     AUTO_FREE bool *repaired = NEW(bool, 1, count);
-    *result = (content){count, d, .matrices = NEW(double, count, d *d)};
+    *result = (cargo){count, d, .matrices = NEW(double, count, d *d)};
     if (!result->matrices || !repaired)
         return FAIL_MEMORY(error);
     bool narrow = array->element->type == SAMPLE_FLOAT32;
@@ -162,6 +162,7 @@ static spdlrr_status read_matrices(const message *request, const raw_array *arra
         widen(request->payload, count * d * d, result->matrices);
     else
         memcpy(result->matrices, request->payload, request->size);
+    TRY(spd_orient_cube(d, count, result->matrices, error));
     TRY(spd_admit(d, count, result->matrices, narrow ? FLT_EPSILON : DBL_EPSILON, 0, repaired,
                   error));
     for (size_t k = 0; k < count; k++)
@@ -169,7 +170,7 @@ static spdlrr_status read_matrices(const message *request, const raw_array *arra
     return SPDLRR_OK;
 }
 
-spdlrr_status message_content(const message *request, content *result, spdlrr_error *error) {
+spdlrr_status message_cargo(const message *request, cargo *result, spdlrr_error *error) {
     if (!request->payload)
         return FAIL(error, SPDLRR_INVALID,
                     "the header has no \"op\", and no payload frame follows it");
@@ -188,7 +189,7 @@ spdlrr_status message_content(const message *request, content *result, spdlrr_er
     return (whole_numbers ? read_frame : read_matrices)(request, &array, result, error);
 }
 
-void content_clear(content *held) {
+void cargo_clear(cargo *held) {
     free(held->matrices);
     frame_release(held->picture);
 }

@@ -36,15 +36,15 @@ spdlrr_status field_text(const json_t *header, const char *name, const char **va
                          spdlrr_error *error);
 
 /* What a payload holds: admitted matrices, or one frame, which may point into the payload. */
-typedef struct content {
+typedef struct cargo {
     size_t count, dimension, repaired;
     double *matrices;
     frame *picture;
-} content;
+} cargo;
 
-spdlrr_status message_content(const message *request, content *result, spdlrr_error *error);
-void content_clear(content *held);
-#define AUTO_CONTENT __attribute__((cleanup(content_clear)))
+spdlrr_status message_cargo(const message *request, cargo *result, spdlrr_error *error);
+void cargo_clear(cargo *held);
+#define AUTO_CARGO __attribute__((cleanup(cargo_clear)))
 
 /* Fills in all that the header says about a batch whose count is set. Its text is kept in `texts`,
  * and `now` is the time of points that come without one. */

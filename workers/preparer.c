@@ -26,7 +26,7 @@ void preparer_free(preparer *self) {
     g_free(self);
 }
 
-static spdlrr_status describe(preparer *self, const store_settings *settings, content *found,
+static spdlrr_status describe(preparer *self, const store_settings *settings, cargo *found,
                               spdlrr_error *error) {
     descriptor_settings recipe;
     TRY(recipe_from_settings(settings, &recipe, error));
@@ -36,7 +36,7 @@ static spdlrr_status describe(preparer *self, const store_settings *settings, co
 }
 
 /* A frame settles the recipe only once it has given points, so that a bad one decides nothing. */
-static spdlrr_status describe_for_store(preparer *self, store *target, content *found,
+static spdlrr_status describe_for_store(preparer *self, store *target, cargo *found,
                                         store_settings *settings, spdlrr_error *error) {
     TRY(store_get_settings(target, settings, error));
     if (!settings_are_settled(settings)) {
@@ -67,9 +67,9 @@ spdlrr_status preparer_batch(preparer *self, store *target, thumbnail_clock *clo
                              const message *request, GStringChunk *texts, point_batch *batch,
                              spdlrr_error *error) {
     double now = 1e-6 * (double)g_get_real_time();
-    AUTO_CONTENT content found = {0};
+    AUTO_CARGO cargo found = {0};
     store_settings settings = {0};
-    TRY(message_content(request, &found, error));
+    TRY(message_cargo(request, &found, error));
     if (found.picture)
         TRY(describe_for_store(self, target, &found, &settings, error));
     batch->count = found.count;
@@ -91,9 +91,9 @@ spdlrr_status preparer_batch(preparer *self, store *target, thumbnail_clock *clo
 
 spdlrr_status preparer_point(preparer *self, store *source, const message *request, double **matrix,
                              spdlrr_error *error) {
-    AUTO_CONTENT content found = {0};
+    AUTO_CARGO cargo found = {0};
     store_settings settings;
-    TRY(message_content(request, &found, error));
+    TRY(message_cargo(request, &found, error));
     TRY(store_get_settings(source, &settings, error));
     if (found.picture && !settings_are_settled(&settings))
         return FAIL(error, SPDLRR_INVALID,

@@ -94,7 +94,7 @@ static spdlrr_status forget_expired(schedule *plan, spdlrr_error *error) {
     forget_rule rule = {selection_all(), INFINITY, .routine = true};
     forgotten outcome = {0};
     double age = self->settings.retain_age;
-    plan->retain_at = clock_seconds() + (age > 0 ? fmin(fmax(age / 10, 0.5), 60) : 2);
+    plan->retain_at = clock_seconds() + (age > 0 ? fmin(fmax(age / 10, 0.5), 10) : 2);
     TRY(store_retention_end(self->target, age, self->settings.retain_bytes, &rule.chosen.end,
                             error));
     spdlrr_status status = learner_forget(self->solver, &rule, &outcome, error);

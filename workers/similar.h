@@ -1,8 +1,8 @@
 /* The stored points whose codes are nearest to a query's, under one model.
  *
  * Coding every point would take seconds, but a code is nearly a linear function of the point's
- * search key. That function is fitted on the atoms near the query, shortlists the points by their keys, and only
- * the shortlist is coded. */
+ * search key. That function is fitted on the atoms near the query, shortlists the points by their
+ * keys, and only the shortlist is coded. */
 #ifndef WORKERS_SIMILAR_H
 #define WORKERS_SIMILAR_H
 

@@ -7,7 +7,7 @@
 #include "workers/answers.h"
 #include "workers/recipe.h"
 
-static spdlrr_status describe_query(invocation *call, const frame *picture, content *point,
+static spdlrr_status describe_query(invocation *call, const frame *picture, cargo *point,
                                     spdlrr_error *error) {
     session_settings session = stores_session(call);
     json_auto_t *header = json_pack("{ss}", "op", "status");
@@ -32,7 +32,7 @@ static spdlrr_status describe_query(invocation *call, const frame *picture, cont
 }
 
 /* The first frame or matrix of the file that is the call's second argument. */
-static spdlrr_status read_query(invocation *call, content *point, spdlrr_error *error) {
+static spdlrr_status read_query(invocation *call, cargo *point, spdlrr_error *error) {
     AUTO(input_list) input_list *list = NULL;
     AUTO(input) input *reader = NULL;
     input_batch batch;
@@ -56,7 +56,7 @@ static spdlrr_status run(invocation *call, spdlrr_error *error) {
         json_pack("{ss sI}", "op", "similar", "k", (json_int_t)option_count(call, "count", 10));
     selection_to_json(&among, header);
     size_t id;
-    AUTO_CONTENT content point = {0};
+    AUTO_CARGO cargo point = {0};
     if (parse_count(call->arguments[1], &id)) {
         json_object_set_new(header, "id", json_integer((json_int_t)id));
     } else {

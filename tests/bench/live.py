@@ -62,7 +62,9 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--descriptor", default="auto")
-    parser.add_argument("--save", type=Path, help="a .npy file for the last atoms, to time a peer on")
+    parser.add_argument(
+        "--save", type=Path, help="a .npy file for the last atoms, to time a peer on"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

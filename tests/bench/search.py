@@ -64,7 +64,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder, count = Path(name), arguments.points
-        matrices = real_points(arguments.data, folder, count) if arguments.data else points(count, 9)
+        matrices = (
+            real_points(arguments.data, folder, count) if arguments.data else points(count, 9)
+        )
         queries = np.random.default_rng(0).integers(len(matrices), size=arguments.queries).tolist()
         with Server(folder / "search.db") as server:
             for batch in np.array_split(matrices, 50):
@@ -74,7 +76,9 @@ def main() -> None:
             median, p99 = 1000 * np.percentile(seconds, [50, 99])
             print(f"{len(matrices)} points, rank {rank}, {epochs} epochs meanwhile")
             print(f"similar: median {median:.1f} ms, p99 {p99:.1f} ms")
-            print(f"recall of the exact top ten: {recall(server, folder / 'search.db', queries):.1%}")
+            print(
+                f"recall of the exact top ten: {recall(server, folder / 'search.db', queries):.1%}"
+            )
 
 
 if __name__ == "__main__":

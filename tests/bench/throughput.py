@@ -62,7 +62,9 @@ def main() -> None:
             while (status := server.ask(op="status"))["backlog"]:
                 time.sleep(0.05)
             print(f"all coded at {arguments.points / (time.perf_counter() - start):.0f} points/s")
-            print(f"{status['store_bytes'] / status['points']:.0f} bytes a point, before the caches")
+            print(
+                f"{status['store_bytes'] / status['points']:.0f} bytes a point, before the caches"
+            )
             print(f"memory at most {server.usage('status', 'VmHWM') / 976.6:.0f} MB")
             print(f"SIGTERM took {server.stop():.2f} s")
 

@@ -91,7 +91,9 @@ def test_an_arrival_computes_only_its_own_row_and_column(spdlrr, run):
     for result in (again, check):
         assert (result["logs_computed"], result["grams_computed"], result["lambda"]) == (0, 0, 0.5)
     assert check["objective"] == pytest.approx(again["objective"], rel=2e-4)
-    assert spdlrr.json("solve", "s.db", "--lambda", "auto")["lambda"] == pytest.approx(second["lambda"])
+    assert spdlrr.json("solve", "s.db", "--lambda", "auto")["lambda"] == pytest.approx(
+        second["lambda"]
+    )
 
 
 @pytest.mark.parametrize("keep", ["spread", "recent", "mixed"])
@@ -141,7 +143,10 @@ def test_frames_keep_their_source_number_and_time(spdlrr):
     assert export(spdlrr, "embedding", "--source", "clip.avi", "--since", 3).shape[0] == 10
     assert "no point" in spdlrr.error("export", "s.db", "w", "--source", "other", "-o", "w.npy")
     assert sql("SELECT count(*) FROM thumbnails") == [(8,)]
-    cv2.imwrite("large.png", cv2.resize(shots[1], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
+    cv2.imwrite(
+        "large.png",
+        cv2.resize(np.roll(shots[1], 30, axis=1), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC),
+    )
     assert min(spdlrr.json("similar", "s.db", "large.png", "-k", 5)["ids"]) >= 20
 
 
@@ -161,7 +166,9 @@ def test_images_become_points_in_order_and_a_bad_one_loses_nothing(spdlrr):
 def test_input_that_contradicts_the_store_gets_a_message(spdlrr):
     write_video("clip.avi", 6)
     np.save("x.npy", points(5, 3))
-    assert "smaller than a block" in spdlrr.error("run", "clip.avi", "--store", "s.db", "--block", 99)
+    assert "smaller than a block" in spdlrr.error(
+        "run", "clip.avi", "--store", "s.db", "--block", 99
+    )
     spdlrr("run", "clip.avi", "--store", "s.db", "--descriptor", "texture", "--block", 32)
     for option in (("--descriptor", "face"), ("--block", 16), ("--uncentred",)):
         message = spdlrr.error("run", "clip.avi", "--store", "s.db", *option)

@@ -27,8 +27,8 @@ static void remove_store(void) {
 static void renew_store(void) {
     static size_t calls;
     store_counts counts = {0};
-    if (target && store_count(target, &counts, NULL) == SPDLRR_OK && counts.next_id < POINTS_PER_STORE &&
-        ++calls % 2000 != 0)
+    if (target && store_count(target, &counts, NULL) == SPDLRR_OK &&
+        counts.next_id < POINTS_PER_STORE && ++calls % 2000 != 0)
         return;
     if (!threads) {
         g_snprintf(path, sizeof path, "/dev/shm/spdlrr-fuzz-%d.db", getpid());
@@ -72,8 +72,8 @@ static spdlrr_status take_op(const char *op, const message *request, spdlrr_erro
     }
     TRY(learner_update(solver, &(solve_request){0}, error));
     epoch_model current = {(model *)learner_model(solver), learner_record(solver)};
-    return (strcmp(op, "get") == 0 ? answer_get : answer_similar)(target, &current, threads, request,
-                                                                  reply, error);
+    return (strcmp(op, "get") == 0 ? answer_get : answer_similar)(target, &current, threads,
+                                                                  request, reply, error);
 }
 
 static spdlrr_status take(const uint8_t *bytes, size_t size, spdlrr_error *error) {

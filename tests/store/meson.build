@@ -1,0 +1,1 @@
+suites += {'store': files('caches.c', 'files.c', 'filling.c', 'points.c')}

@@ -1,1 +1,1 @@
-support_sources += files('check.c', 'points.c')
+support_sources += files('check.c', 'folder.c', 'points.c')

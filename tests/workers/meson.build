@@ -1,0 +1,1 @@
+suites += {'workers': files('atoms.c', 'servers.c')}
