@@ -5,7 +5,7 @@
 #include "solver/base/pool.h"
 
 enum {
-    LATENT_MAX_ENTRIES = 200000000, /* count x length */
+    LATENT_MAX_ENTRIES = 100000000, /* count x length */
     LATENT_MAX_SIDE = 8192,         /* the smaller of count and length, for a decomposition */
 };
 
