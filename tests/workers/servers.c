@@ -23,12 +23,6 @@ enum {
 
 static const double PATIENCE = 120;
 
-/* These libraries are not instrumented, and order their own memory in ways that it cannot see. */
-const char *__tsan_default_suppressions(void);  // NOLINT(bugprone-reserved-identifier)
-const char *__tsan_default_suppressions(void) { // NOLINT(bugprone-reserved-identifier)
-    return "called_from_lib:libzmq.so\ncalled_from_lib:libglib-2.0.so\nrace:libzmq.so\n";
-}
-
 TestSuite(servers, .init = folder_enter, .fini = folder_leave, .timeout = 300);
 
 static server *start(pool *threads, bool embedded) {
