@@ -37,6 +37,7 @@ enum {
 #define SHRINKAGE 0.03
 /* A cluster that costs less normalised cut than this is as good as disconnected. */
 #define NEGLIGIBLE_CUT 0.05
+#define CLEAR_RATIO 1.5
 
 /* The sample along its leading principal axes, scaled to a spread of 1. */
 typedef struct sample {
@@ -132,22 +133,39 @@ static spdlrr_status trace_cuts(const sample *data, size_t fragments, int *label
     return SPDLRR_OK;
 }
 
-/* The number of clusters after which one more would cost the most cut, relative to the last. */
+/* The cut that one cluster more than k would cost, over what the last one cost. */
+typedef struct jump {
+    size_t k;
+    double ratio;
+} jump;
+
+static void find_jump(const double *cuts, size_t least, size_t most, double negligible,
+                      jump *largest) {
+    for (size_t k = least; k <= most; k++) {
+        double last = fmax(cuts[k] - cuts[k - 1], 0), next = cuts[k + 1] - cuts[k];
+        double ratio = (next + negligible) / (last + negligible);
+        if (ratio > largest->ratio)
+            *largest = (jump){k, ratio};
+    }
+}
+
+/* k is where the cut jumps most. A graph shows only clusters that outnumber its neighbours, and
+ * with few neighbours it breaks a drifting scene into pieces, so a small sample is tried at two
+ * sizes. */
 static spdlrr_status choose_k(sample *data, int *labels, size_t *k, spdlrr_error *error) {
     size_t guess = (size_t)ceil(sqrt((double)data->count) / 2);
     size_t fragments = size_min(2 * FRAGMENTS_PER_CLUSTER * guess, size_groups(data->count, 2));
-    double cuts[MAX_CHOSEN + 2], best = 0;
-    TRY(learn_graph(data, guess, labels, error));
-    TRY(trace_cuts(data, fragments, labels, cuts, error));
-    *k = 1;
-    for (size_t tried = 1; tried <= size_min(fragments, MAX_CHOSEN); tried++) {
-        double last = fmax(cuts[tried] - cuts[tried - 1], 0), next = cuts[tried + 1] - cuts[tried];
-        double jump = (next + NEGLIGIBLE_CUT) / (last + NEGLIGIBLE_CUT);
-        if (jump > best) {
-            best = jump;
-            *k = tried;
-        }
+    bool both = guess >= 4 && neighbours_for(data, guess, SIZE_MAX) < GRAPH_NEIGHBOURS * 3 / 4;
+    double cuts[MAX_CHOSEN + 2];
+    jump clear = {1, 0}, faint = {1, 0};
+    for (size_t scale = 1; scale <= (both ? 2 : 1); scale++) {
+        TRY(learn_graph(data, size_groups(guess, scale), labels, error));
+        TRY(trace_cuts(data, fragments, labels, cuts, error));
+        find_jump(cuts, scale, size_min(fragments, MAX_CHOSEN), NEGLIGIBLE_CUT, &clear);
+        find_jump(cuts, scale, size_min(fragments, MAX_CHOSEN), NEGLIGIBLE_CUT / 10, &faint);
     }
+    /* Long scenes are chains, which are cheap to cut anywhere, so all their jumps are faint. */
+    *k = clear.ratio >= CLEAR_RATIO ? clear.k : faint.k;
     return SPDLRR_OK;
 }
 

@@ -3,15 +3,16 @@
  * The singular values of W are all near 1, so a code weighs a faint direction of the data like the
  * strongest. A point's first `rank` *features* are its code in the manifold's units: its row of W
  * applied to the atoms' tangent vectors at their mean, along principal axes. The others are the
- * residual, what that leaves of the point's own tangent vector. A low rank drops directions that
- * are faint overall but may be all that parts two classes, and the residual brings them back. */
+ * residual: its tangent vector, with each direction scaled to the part of its length that the code
+ * lacks. A low rank drops directions that are faint overall but may be all that parts two classes.
+ * With the residual, distances between features are close to geodesic ones. */
 #ifndef SOLVER_TASKS_FEATURES_H
 #define SOLVER_TASKS_FEATURES_H
 
 #include "solver/lrr/model.h"
 
 enum {
-    FEATURES_MAX_RESIDUAL = 256, /* principal axes of the atoms' residuals */
+    FEATURES_MAX_RESIDUAL = 256, /* principal axes of the atoms' tangent vectors */
 };
 
 /* One block, for free(). It belongs with the model that it was made from. */
@@ -19,8 +20,8 @@ typedef struct feature_map {
     size_t width;
     size_t size;          /* of `numbers`, which holds the three arrays */
     double *base;         /* d x d: where tangent vectors are taken */
-    double *from_code;    /* width x rank */
-    double *from_tangent; /* (width - rank) x m, added to the last features */
+    double *from_code;    /* rank x rank */
+    double *from_tangent; /* (width - rank) x m */
     double numbers[];
 } feature_map;
 

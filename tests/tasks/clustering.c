@@ -28,6 +28,17 @@ Test(cluster, finds_how_many_blobs_there_are) {
     }
 }
 
+Test(cluster, counts_slowly_drifting_scenes) {
+    AUTO(pool) pool *threads = threads_new(2);
+    AUTO_FREE double *vectors = blobs_new(8, 1500, 6, 3, 100);
+    int labels[1500];
+    for (size_t i = 0; i < 1500; i++)
+        for (size_t k = 0; k < 6; k++)
+            vectors[i * 6 + k] += 30 * sin((double)(i * (k + 1)) / 500);
+    CHECK_OK(cluster_fit(threads, vectors, 1500, 6, 0, 0, labels, NULL, &failure));
+    CHECK_NEAR(blobs_accuracy(labels, 1500, 3), 1, 0);
+}
+
 Test(cluster, parts_long_clusters_that_lie_side_by_side) {
     AUTO(pool) pool *threads = threads_new(2);
     AUTO_FREE double *vectors = blobs_new(2, 400, 4, 1, 0);
