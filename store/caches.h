@@ -19,8 +19,8 @@ typedef struct cache_job {
 } cache_job;
 
 /* Puts those of `wanted` that are cached into an empty dictionary. Counts the damaged ones. */
-spdlrr_status store_load_logs(store *self, size_t dimension, id_list wanted, dictionary *atoms,
-                              size_t *damaged, spdlrr_error *error);
+spdlrr_status store_load_logs(store *self, const pool *threads, size_t dimension, id_list wanted,
+                              dictionary *atoms, size_t *damaged, spdlrr_error *error);
 
 /* Adds the atoms that are missing and drops all others. Writes nothing, and clears `fits`, if they
  * would pass `budget` bytes or fill the disk. */
@@ -40,10 +40,21 @@ spdlrr_status store_load_gram(store *self, int64_t base, id_list atoms, float *e
 /* Moves Q_base to the head of those to cache. */
 spdlrr_status store_ask_gram(store *self, int64_t base, spdlrr_error *error);
 
-/* For the two caches' own files. */
+/* Deletes both caches. Cancelling `threads` stops it. */
+spdlrr_status store_clear_caches(store *self, const pool *threads, spdlrr_error *error);
+
+/* If a call above has met damage to the file's own structure, replaces the caches with empty ones,
+ * rewrites the file and returns true. */
+bool store_mend_caches(store *self);
+
 bool cache_job_is_over(const cache_job *job);
+
+/* For the two caches' own files. */
 bool cache_fits_disk(const store *self, uint64_t bytes);
 /* The bytes to write in one transaction; turns bulk on where that pays for `total` bytes. */
 uint64_t cache_plan_writes(store *self, const cache_job *job, uint64_t total);
+/* Passes on the status of the statement on a cache that has just run, within the same turn, and
+ * notes if it met such damage. */
+spdlrr_status cache_check(store *self, spdlrr_status status);
 
 #endif

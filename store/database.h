@@ -23,6 +23,7 @@ struct store {
     GHashTable *statements; /* by the address of their text */
     bool bulk;              /* in a rollback journal in place of the write-ahead log */
     bool relaxed;           /* commits do not wait for the disk */
+    bool broken_cache;      /* SQLite found the pages of a cache corrupt */
     int restart_at;         /* the log's length, in pages, at which readers are next waited for */
 
     /* Turns are served in order, so that a busy writer cannot shut the other threads out. */

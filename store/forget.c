@@ -2,32 +2,13 @@
 
 #include <math.h>
 
-#include "solver/base/ids.h"
+#include "store/caches.h"
 #include "store/database.h"
 
 enum {
     POINTS_PER_TRANSACTION = 2048,
     WIPE_MILLISECONDS = 1000,
 };
-
-/* Any cached row may hold a logarithm to a given point, so none can stay. */
-static spdlrr_status clear_caches(store *self, const pool *threads, spdlrr_error *error) {
-    for (int64_t left = 1; left;) {
-        TRY(pool_check(threads, error));
-        TRANSACTION(change, self, TRANSACTION_BEHIND, error);
-        TRY(EXECUTE(self, error,
-                    "DELETE FROM logs WHERE arrival IN (SELECT arrival FROM logs ORDER BY 1 DESC "
-                    "LIMIT 16)"));
-        TRY(EXECUTE(self, error,
-                    "DELETE FROM gram_rows WHERE base = (SELECT min(base) FROM gram_rows)"));
-        TRY(FETCH(self, &left, error,
-                  "SELECT EXISTS (SELECT 1 FROM logs) OR EXISTS (SELECT 1 FROM gram_rows)"));
-        if (!left)
-            TRY(EXECUTE(self, error, "DELETE FROM grams"));
-        TRY(transaction_commit(&change, error));
-    }
-    return SPDLRR_OK;
-}
 
 static spdlrr_status has_atom(store *self, id_list doomed, bool *found, spdlrr_error *error) {
     QUERY(row, self, "SELECT atoms FROM model");
@@ -112,8 +93,9 @@ spdlrr_status store_forget(store *self, const forget_rule *rule, const pool *thr
         TRY(store_read(self, &rest, POINTS_PER_TRANSACTION, false, &points, error));
         if (points->count == 0)
             return SPDLRR_OK;
+        /* Any cached row may hold a logarithm to one of them, so none can stay. */
         if (outcome->points == 0)
-            TRY(clear_caches(self, threads, error));
+            TRY(store_clear_caches(self, threads, error));
         TRY(delete_points(self, rule, (id_list){points->ids, points->count}, outcome, error));
         rest.first = points->ids[points->count - 1] + 1;
     }

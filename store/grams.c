@@ -56,7 +56,7 @@ static spdlrr_status read_cached(store *self, int64_t base, cached_gram *cached,
         memcpy(cached->entries + spd_packed_size(cached->rows), entries, size);
         cached->rows = end;
     }
-    return SPDLRR_OK;
+    return cache_check(self, query_status(&pieces, error));
 }
 
 /* `intact` tells that what is cached is exactly the first `rows` rows. */
@@ -85,7 +85,11 @@ static spdlrr_status load_rows(store *self, int64_t base, id_list atoms, float *
 spdlrr_status store_load_gram(store *self, int64_t base, id_list atoms, float *entries,
                               size_t *rows, spdlrr_error *error) {
     bool intact;
-    return load_rows(self, base, atoms, entries, rows, &intact, error);
+    spdlrr_status status = load_rows(self, base, atoms, entries, rows, &intact, error);
+    if (status != SPDLRR_IO)
+        return status;
+    *rows = 0;
+    return SPDLRR_OK;
 }
 
 spdlrr_status store_ask_gram(store *self, int64_t base, spdlrr_error *error) {
@@ -107,7 +111,8 @@ typedef struct gram_saver {
 } gram_saver;
 
 static spdlrr_status drop_gram(store *self, int64_t base, spdlrr_error *error) {
-    return EXECUTE(self, error, "DELETE FROM gram_rows WHERE base = ?", SQL_INTEGER(base));
+    return cache_check(
+        self, EXECUTE(self, error, "DELETE FROM gram_rows WHERE base = ?", SQL_INTEGER(base)));
 }
 
 /* Takes those asked for or cached already, then the others, and drops what there is no room for. */
@@ -127,7 +132,7 @@ static spdlrr_status choose_bases(store *self, id_list atoms, size_t room, GArra
             taken[place] = true;
         g_array_append_val(stays ? bases : unwanted, base);
     }
-    TRY(query_status(&rows, error));
+    TRY(cache_check(self, query_status(&rows, error)));
     for (size_t k = 0; k < atoms.count && bases->len < room; k++)
         if (!taken[k])
             g_array_append_vals(bases, &atoms.ids[k], 1);
@@ -179,7 +184,7 @@ spdlrr_status store_save_grams(store *self, const cache_job *job, uint64_t budge
     size_t n = job->ids.count;
     size_t room = n == 0 || n > MAX_CACHED_ATOMS ? 0 : size_min(n, budget / triangle_bytes(n));
     int64_t held = 0;
-    TRY(FETCH(self, &held, error, "SELECT sum(length(entries)) FROM gram_rows"));
+    (void)FETCH(self, &held, NULL, "SELECT sum(length(entries)) FROM gram_rows");
     uint64_t whole = room * triangle_bytes(n), added = whole - MIN(whole, (uint64_t)held);
     if (!cache_fits_disk(self, added))
         return FAIL(error, SPDLRR_LIMIT,

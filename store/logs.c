@@ -1,30 +1,11 @@
 #include <xxhash.h>
 
-#include "solver/base/clock.h"
 #include "solver/geometry/spd.h"
 #include "store/caches.h"
 #include "store/database.h"
 #include "store/points.h"
 
-static const uint64_t MEBIBYTE = 1 << 20;
 static const uint64_t MAX_BLOB = 900000000;
-
-bool cache_job_is_over(const cache_job *job) {
-    return clock_seconds() > job->deadline ||
-           (job->threads && pool_check(job->threads, NULL) != SPDLRR_OK);
-}
-
-/* A cache must not take the room that points need. */
-bool cache_fits_disk(const store *self, uint64_t bytes) {
-    return bytes == 0 || bytes + bytes / 8 + 64 * MEBIBYTE <= store_free_space(self);
-}
-
-uint64_t cache_plan_writes(store *self, const cache_job *job, uint64_t total) {
-    TURN(self);
-    if (job->bulk && total > 2 * MEBIBYTE)
-        store_set_bulk(self, true);
-    return (self->bulk ? 64 : 2) * MEBIBYTE;
-}
 
 static uint64_t row_checksum(int64_t atom, const void *partners, size_t partner_bytes,
                              const void *entries, size_t entry_bytes) {
@@ -47,11 +28,13 @@ static spdlrr_status list_cached(store *self, GArray **atoms, GArray **arrivals,
         g_array_append_val(*atoms, atom);
         g_array_append_val(*arrivals, arrival);
     }
-    return query_status(&rows, error);
+    return cache_check(self, query_status(&rows, error));
 }
 
 static spdlrr_status drop_row(store *self, int64_t arrival, spdlrr_error *error) {
-    return EXECUTE(self, error, "DELETE FROM logs WHERE arrival = ?", SQL_INTEGER(arrival));
+    TURN(self);
+    return cache_check(
+        self, EXECUTE(self, error, "DELETE FROM logs WHERE arrival = ?", SQL_INTEGER(arrival)));
 }
 
 static spdlrr_status restore_row(store *self, int64_t arrival, int64_t atom, size_t d,
@@ -63,8 +46,10 @@ static spdlrr_status restore_row(store *self, int64_t arrival, int64_t atom, siz
     QUERY(row, self, "SELECT checksum, partners, entries FROM logs WHERE arrival = ?",
           SQL_INTEGER(arrival));
     *sound = false;
-    if (!query_next(&row))
+    if (!query_next(&row)) {
+        (void)cache_check(self, query_status(&row, NULL));
         return SPDLRR_OK;
+    }
     size_t partner_bytes, entry_bytes;
     const void *stored_partners = query_blob(&row, 1, &partner_bytes);
     const void *stored_entries = query_blob(&row, 2, &entry_bytes);
@@ -81,21 +66,25 @@ static spdlrr_status restore_row(store *self, int64_t arrival, int64_t atom, siz
     return dictionary_restore(atoms, atom, matrix, partners, count, entries, error);
 }
 
-spdlrr_status store_load_logs(store *self, size_t dimension, id_list wanted, dictionary *atoms,
-                              size_t *damaged, spdlrr_error *error) {
+spdlrr_status store_load_logs(store *self, const pool *threads, size_t dimension, id_list wanted,
+                              dictionary *atoms, size_t *damaged, spdlrr_error *error) {
     g_autoptr(GArray) cached = NULL, arrivals = NULL;
+    g_autoptr(GArray) unsound = g_array_new(FALSE, FALSE, sizeof(int64_t));
     *damaged = list_cached(self, &cached, &arrivals, NULL) != SPDLRR_OK;
     for (size_t k = 0; k < cached->len; k++) {
         int64_t atom = g_array_index(cached, int64_t, k),
                 arrival = g_array_index(arrivals, int64_t, k);
         bool sound = true;
+        TRY(pool_check(threads, error));
         if (ids_contain(wanted, atom))
             TRY(restore_row(self, arrival, atom, dimension, atoms, &sound, error));
-        if (!sound) {
-            ++*damaged;
-            (void)drop_row(self, arrival, NULL);
-        }
+        if (!sound)
+            g_array_append_val(unsound, arrival);
     }
+    *damaged += unsound->len;
+    bool emptied = store_mend_caches(self);
+    for (size_t k = 0; k < unsound->len && !emptied; k++)
+        (void)drop_row(self, g_array_index(unsound, int64_t, k), NULL);
     return SPDLRR_OK;
 }
 

@@ -1,5 +1,6 @@
 library_sources += files(
   'append.c',
+  'caches.c',
   'claim.c',
   'codes.c',
   'database.c',

@@ -147,7 +147,7 @@ static spdlrr_status prepare(store *self, store_mode mode, spdlrr_error *error) 
      * checkpoint syncs what a killed writer left in the log, before it can be acknowledged. */
     return database_script(self,
                            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432;"
-                           "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+                           "PRAGMA secure_delete = ON;"
                            "PRAGMA wal_checkpoint(PASSIVE)",
                            error);
 }
@@ -228,6 +228,10 @@ static int copy_pages(store *self, const char *path) {
         outcome == SQLITE_OK ? sqlite3_backup_init(copy, "main", self->connection, "main") : NULL;
     outcome = pages ? sqlite3_backup_step(pages, -1) : sqlite3_errcode(copy);
     sqlite3_backup_finish(pages);
+    /* The epochs that a server has set aside are not the copy's. */
+    if (outcome == SQLITE_DONE)
+        sqlite3_exec(copy, "UPDATE counters SET epochs = ifnull((SELECT epoch FROM model), epochs)",
+                     NULL, NULL, NULL);
     sqlite3_close(copy);
     return outcome;
 }

@@ -190,7 +190,8 @@ static spdlrr_status open_dictionary(learner *self, spdlrr_error *error) {
 
     TRY(dictionary_reserve(atoms, expected_atoms(self), error));
     if (!members)
-        TRY(store_load_logs(self->target, d, ids_of(self->chosen), atoms, &damaged, error));
+        TRY(store_load_logs(self->target, self->settings.threads, d, ids_of(self->chosen), atoms,
+                            &damaged, error));
     if (damaged > 0)
         observer_notice(&self->settings.observer,
                         "the cached logarithms of %zu atoms are damaged, and will be rebuilt",

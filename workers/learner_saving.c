@@ -53,7 +53,11 @@ void learner_save_caches(learner *self, const id_list *among, double deadline, b
         .bulk = bulk,
     };
     spdlrr_error error;
-    if (write_caches(self, &job, ids->len == loaded.count, &error) != SPDLRR_OK)
+    bool whole = ids->len == loaded.count;
+    spdlrr_status status = write_caches(self, &job, whole, &error);
+    if (status != SPDLRR_OK && isinf(deadline) && store_mend_caches(self->target))
+        status = write_caches(self, &job, whole, &error);
+    if (status != SPDLRR_OK)
         observer_notice(&self->settings.observer, "a cache was not written: %s", error.message);
     store_set_bulk(self->target, false);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "store/claim.h"
 #include "workers/access.h"
 #include "workers/answers.h"
 
@@ -81,13 +82,27 @@ spdlrr_status session_read(const char *path, store **result, spdlrr_error *error
     return SPDLRR_OK;
 }
 
+/* A server that was killed may have published later epochs than the stored one. The stored model
+ * then goes by the number that the next writer will give it. */
+static spdlrr_status number_after_crash(store *source, int64_t *epoch, spdlrr_error *error) {
+    int64_t limit;
+    g_autofree char *writer = claim_read_note(store_path(source));
+    TRY(store_epoch_limit(source, &limit, error));
+    if (!writer && *epoch < limit)
+        *epoch = limit + (*epoch > 0);
+    return SPDLRR_OK;
+}
+
 static spdlrr_status read_directly(const char *path, const char *op, pool *threads,
                                    const message *request, json_t *answer, spdlrr_error *error) {
     AUTO(store) store *source = NULL;
     AUTO_EPOCH epoch_model current = {0};
     TRY(store_open(path, STORE_READ, &source, error));
     TRY(store_epoch(source, &current.record, error));
+    int64_t shown = current.record.epoch;
+    TRY(number_after_crash(source, &shown, error));
     if (strcmp(op, "status") == 0) {
+        current.record.epoch = shown;
         store_counts counts;
         TRY(store_count(source, &counts, error));
         TRY(answer_status(source, &current.record, counts.coded, answer, error));
@@ -96,6 +111,7 @@ static spdlrr_status read_directly(const char *path, const char *op, pool *threa
     }
     if (current.record.epoch > 0)
         TRY(store_model(source, &current.fitted, &current.record.epoch, error));
+    current.record.epoch = MAX(current.record.epoch, shown);
     return (strcmp(op, "get") == 0 ? answer_get : answer_similar)(source, &current, threads,
                                                                   request, answer, error);
 }

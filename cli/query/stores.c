@@ -6,6 +6,9 @@
 #include "cli/core/progress.h"
 #include "workers/answers.h"
 
+/* Later than any place in a file, and earlier than any recording: 1973. */
+static const double FIRST_DATE = 1e8;
+
 const option selection_options[] = {
     {"source", OPTION_TEXT, "NAME", .help = "only the points of this file or producer"},
     {"since", OPTION_TEXT, "TIME",
@@ -78,7 +81,11 @@ spdlrr_status stores_selection(invocation *call, selection *chosen, spdlrr_error
     if (chosen->source && !g_utf8_validate(chosen->source, -1, NULL))
         return USAGE(call, error, "--source must be UTF-8 text");
     TRY(read_time(call, "since", &chosen->since, error));
-    return read_time(call, "until", &chosen->until, error);
+    TRY(read_time(call, "until", &chosen->until, error));
+    /* Places in files are not dates of 1970, which forget would take for old. */
+    if (isinf(chosen->since) && isfinite(chosen->until) && chosen->until > FIRST_DATE)
+        chosen->since = FIRST_DATE;
+    return SPDLRR_OK;
 }
 
 spdlrr_status stores_read(invocation *call, store *source, bool with_matrices,

@@ -95,9 +95,10 @@ spdlrr_status shared_feed(invocation *call, input_list *inputs, client *server, 
     if (skipped > 0 && status == SPDLRR_OK)
         notice("%zu points of these inputs were in the store already", skipped);
     if (status == SPDLRR_CANCELLED)
-        error_format(error,
-                     "interrupted with %zu new points stored; the same command goes on from there",
-                     added);
+        error_format(error, "interrupted with %zu new points stored%s", added,
+                     settings.again || input_list_is_live(inputs, 0)
+                         ? ""
+                         : "; the same command goes on from there");
     return status;
 }
 

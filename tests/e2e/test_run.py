@@ -119,7 +119,19 @@ def test_an_input_is_known_by_its_content(spdlrr, run):
 
 def test_an_interrupted_run_keeps_what_it_read_and_resumes(spdlrr):
     write_video("clip.avi", 1200)
-    words = ("run", "clip.avi", "--block", 8, "--dictionary", 4, "--threads", 1, "--store")
+    words = (
+        "run",
+        "clip.avi",
+        "--descriptor",
+        "texture",
+        "--block",
+        8,
+        "--dictionary",
+        4,
+        "--threads",
+        1,
+        "--store",
+    )
     process = spdlrr.start(*words, "s.db")
     while not (Path("s.db-wal").exists() and spdlrr.json("status", "s.db")["points"]):
         assert process.poll() is None
@@ -142,6 +154,7 @@ def test_frames_keep_their_source_number_and_time(spdlrr):
     ]
     assert export(spdlrr, "embedding", "--source", "clip.avi", "--since", 3).shape[0] == 10
     assert "no point" in spdlrr.error("export", "s.db", "w", "--source", "other", "-o", "w.npy")
+    assert spdlrr.json("forget", "s.db", "--until", "7d")["forgotten"] == 0
     assert sql("SELECT count(*) FROM thumbnails") == [(8,)]
     cv2.imwrite(
         "large.png",
@@ -203,6 +216,24 @@ def test_damaged_caches_and_models_are_rebuilt(spdlrr, run):
     assert (mended["logs_computed"], mended["grams_computed"]) == (2 * 39, 40 * 41 // 2)
     assert mended["objective"] == pytest.approx(first["objective"], rel=2e-4)
     assert spdlrr.json("solve", "s.db")["logs_computed"] == 0
+
+
+@pytest.mark.parametrize("table", ["logs", "gram_rows"])
+@pytest.mark.parametrize("command", [("solve",), ("forget", 39)])
+def test_a_cache_whose_pages_are_broken_is_rebuilt(spdlrr, run, table, command):
+    matrices = points(60, 6)
+    run(matrices, "--gram-cache", "all")
+    inner = f"SELECT pageno FROM dbstat WHERE name = '{table}' AND pagetype != 'internal'"
+    pages = subprocess.check_output(["sqlite3", "s.db", inner]).split()
+    with open("s.db", "r+b") as file:
+        for page in pages[-9:]:
+            file.seek(4096 * (int(page) - 1))
+            file.write(b"\xee" * 4096)
+    spdlrr(command[0], "s.db", *command[1:])
+    again = spdlrr.json("solve", "s.db")
+    assert (again["logs_computed"], again["grams_computed"]) == (0, 0)
+    assert sql("PRAGMA integrity_check") == [("ok",)]
+    assert np.allclose(export(spdlrr, "descriptors")[:39], matrices[:39], rtol=1e-14)
 
 
 def test_the_space_of_evicted_atoms_is_reused(run):

@@ -226,8 +226,12 @@ def test_caches_that_were_flushed_survive_a_crash(spdlrr, serve):
     server.ask(points(40, 3))
     with closing(sqlite3.connect("s.db")) as database:
         eventually(lambda: database.execute("SELECT count(*) FROM logs").fetchone() == (40,))
+    server.ask(points(1, 3, seed=1))
+    published = server.settled()["epoch"]
     server.kill()
-    assert spdlrr.json("solve", "s.db")["logs_computed"] == 0
+    after = spdlrr.json("status", "s.db")["epoch"]
+    resumed = spdlrr.json("solve", "s.db")
+    assert published <= after < resumed["epoch"] and resumed["logs_computed"] <= 2 * 40
 
 
 def test_kills_under_load_lose_nothing():

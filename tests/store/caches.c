@@ -16,7 +16,7 @@ static dictionary *load(store *source, pool *threads, id_list atoms, size_t *dam
     dictionary *loaded = NULL;
     CHECK_OK(dictionary_new(threads, D, 0, &loaded, &failure));
     if (damaged)
-        CHECK_OK(store_load_logs(source, D, atoms, loaded, damaged, &failure));
+        CHECK_OK(store_load_logs(source, threads, D, atoms, loaded, damaged, &failure));
     for (size_t k = 0; k < atoms.count; k++) {
         double matrix[AREA];
         CHECK_OK(store_matrices(source, &atoms.ids[k], 1, matrix, &failure));
