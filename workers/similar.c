@@ -10,7 +10,8 @@
 
 enum {
     SHORTLIST_BASE = 100,
-    SHORTLIST_PER_MATCH = 6,
+    SHORTLIST_PER_MATCH = 12,
+    ROUND_BASE = 28,
     KEY_FLOATS_PER_READ = 1 << 16,
 };
 
@@ -164,20 +165,43 @@ static spdlrr_status make_shortlist(store *source, const model *fitted, pool *th
     return scan_keys(source, fitted, threads, query, narrow_map, centre, list, error);
 }
 
+/* Replaces the squared estimates of `count` entries with their distances. Lowers `least_ratio` to
+ * the smallest distance / estimate among them. */
 static spdlrr_status measure(store *source, const model *fitted, int64_t epoch, pool *threads,
-                             const origin *own, shortlist *list, spdlrr_error *error) {
+                             const origin *own, match *entries, size_t count, double *least_ratio,
+                             spdlrr_error *error) {
     size_t rank = fitted->rank;
-    AUTO_FREE int64_t *ids = NEW(int64_t, 1, list->count);
-    AUTO_FREE double *codes = NEW(double, list->count, rank);
+    AUTO_FREE int64_t *ids = NEW(int64_t, 1, count);
+    AUTO_FREE double *codes = NEW(double, count, rank);
     if (!ids || !codes)
         return FAIL_MEMORY(error);
-    for (size_t k = 0; k < list->count; k++)
-        ids[k] = list->entries[k].id;
-    TRY(store_codes(source, fitted, epoch, threads, ids, list->count, codes, NULL, error));
-    for (size_t k = 0; k < list->count; k++) {
-        double *gap = codes + k * rank;
+    for (size_t k = 0; k < count; k++)
+        ids[k] = entries[k].id;
+    TRY(store_codes(source, fitted, epoch, threads, ids, count, codes, NULL, error));
+    for (size_t k = 0; k < count; k++) {
+        double *gap = codes + k * rank, estimate = sqrt(entries[k].distance);
         cblas_daxpy((int)rank, -1, own->code, 1, gap, 1);
-        list->entries[k].distance = sqrt(linalg_dot(rank, gap, gap));
+        entries[k].distance = sqrt(linalg_dot(rank, gap, gap));
+        *least_ratio = fmin(*least_ratio, entries[k].distance / estimate);
+    }
+    return SPDLRR_OK;
+}
+
+/* Codes the shortlist from its head, and cuts it off where an entry would not be among the `wanted`
+ * nearest even if its estimate were as far off as the worst so far. */
+static spdlrr_status rank_shortlist(store *source, const model *fitted, int64_t epoch,
+                                    pool *threads, const origin *own, size_t wanted,
+                                    shortlist *list, spdlrr_error *error) {
+    double least_ratio = 1;
+    for (size_t done = 0; done < list->count;) {
+        size_t step = size_min(ROUND_BASE + 2 * wanted, list->count - done);
+        TRY(measure(source, fitted, epoch, threads, own, list->entries + done, step, &least_ratio,
+                    error));
+        done += step;
+        qsort(list->entries, done, sizeof(match), nearer_first);
+        if (done < list->count &&
+            least_ratio * sqrt(list->entries[done].distance) >= list->entries[wanted - 1].distance)
+            list->count = done;
     }
     return SPDLRR_OK;
 }
@@ -198,8 +222,7 @@ spdlrr_status similar_find(store *source, const model *fitted, int64_t epoch, po
     origin own = {key, code};
     shortlist list = {entries, size, .bound = INFINITY};
     TRY(make_shortlist(source, fitted, threads, query, &own, &list, error));
-    TRY(measure(source, fitted, epoch, threads, &own, &list, error));
-    shortlist_trim(&list);
+    TRY(rank_shortlist(source, fitted, epoch, threads, &own, query->count, &list, error));
     *count = size_min(list.count, query->count);
     *matches = TAKE(entries);
     return SPDLRR_OK;
