@@ -40,13 +40,10 @@ static spdlrr_status run_classify(invocation *call, spdlrr_error *error) {
     AUTO(subject) subject *task = NULL;
     TRY(subject_open(call, true, &task, error));
     const stored_points *points = task->points;
-    store_counts counts;
-    TRY(store_count(task->source, &counts, error));
     g_autofree int *known = g_new(int, points->count);
     g_autofree int *labels = g_new(int, points->count);
     g_auto(GStrv) names = NULL;
-    TRY(known_labels(call, points->ids, points->labels, points->count, counts.next_id, known,
-                     &names, error));
+    TRY(known_labels(task, known, &names, error));
 
     TRY(subject_code(task, false, error));
     classify_settings settings = {known, g_strv_length(names), (const char *const *)names,
@@ -90,14 +87,16 @@ static void print_classify(const json_t *result) {
 const command classify_command = {
     .name = "classify",
     .summary = "label every point from a few known labels",
-    .usage = "STORE [--labels KNOWN.csv] [-o OUT.csv]",
-    .details = "Trains an SVM on the points' representations, with its parameters chosen by "
-               "cross-validation, and reports the cross-validated accuracy and confusion matrix.\n"
-               "The classifier is saved in the store, and a server labels each new point with it.",
+    .usage = "STORE|INPUT... [--labels KNOWN.csv] [-o OUT.csv]",
+    .details =
+        "Trains an SVM on the points' representations, with its parameters chosen by "
+        "cross-validation, and reports the cross-validated accuracy and confusion matrix.\n"
+        "The classifier of a store is saved in it, and a server labels each new point with it.",
     .example = "spdlrr classify faces.db --labels known.csv -o people.csv",
     .least_arguments = 1,
-    .most_arguments = 1,
-    .options = {known_options, training_options, seed_options, selection_options},
+    .most_arguments = SIZE_MAX,
+    .options = {known_options, training_options, subject_options, selection_options,
+                descriptor_options, input_options},
     .run = run_classify,
     .print = print_classify,
 };

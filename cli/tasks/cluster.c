@@ -60,12 +60,15 @@ static spdlrr_status run_cluster(invocation *call, spdlrr_error *error) {
 const command cluster_command = {
     .name = "cluster",
     .summary = "group the points without labels",
-    .usage = "STORE [-k N] [-o OUT.csv]",
-    .details = "The clustering is saved in the store, and a server labels each new point with it. "
-               "A cluster that matches one of the stored clustering keeps its number.",
-    .example = "spdlrr cluster film.db -o scenes.csv\nspdlrr cluster textures.db -k 16 -o out.csv",
+    .usage = "STORE|INPUT... [-k N] [-o OUT.csv]",
+    .details =
+        "The clustering of a store is saved in it, and a server labels each new point with it. "
+        "A cluster that matches one of the stored clustering keeps its number.",
+    .example = "spdlrr cluster film.db -o scenes.csv\nspdlrr cluster textures/*.png --block 32 -k "
+               "16 -o out.csv",
     .least_arguments = 1,
-    .most_arguments = 1,
-    .options = {options, training_options, seed_options, selection_options},
+    .most_arguments = SIZE_MAX,
+    .options = {options, training_options, subject_options, selection_options, descriptor_options,
+                input_options},
     .run = run_cluster,
 };

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "cli/core/inputs.h"
 #include "cli/core/progress.h"
 #include "cli/core/result.h"
 #include "cli/tasks/known.h"
@@ -21,8 +20,6 @@ static const option options[] = {
              "to 255 (default: 0)"},
     {"splits", OPTION_COUNT, "N", .help = "random halves to train on (default: 5)", .least = 1,
      .most = EVALUATE_MAX_SPLITS},
-    {"dictionary", OPTION_COUNT, "N", .help = "the most atoms (default: as for run)", .word = "all",
-     .least = 2},
     {0},
 };
 
@@ -111,56 +108,34 @@ static spdlrr_status score_methods(const plan *asked, size_t d, const double *po
     return SPDLRR_OK;
 }
 
-static spdlrr_status evaluate_store(const plan *asked, spdlrr_error *error) {
-    invocation *call = asked->call;
-    if (has_noise(asked))
-        return USAGE(call, error, "--noise needs the images, which a store does not keep");
-    AUTO(store) store *source = NULL;
-    AUTO(stored_points) stored_points *points = NULL;
-    store_counts counts;
-    TRY(session_read(call->arguments[0], &source, error));
-    TRY(stores_read(call, source, true, &points, error));
-    TRY(store_count(source, &counts, error));
-    g_autofree int *labels = g_new(int, points->count);
-    g_auto(GStrv) names = NULL;
-    TRY(known_labels(call, points->ids, points->labels, points->count, counts.next_id, labels,
-                     &names, error));
-    return score_methods(asked, points->dimension, points->matrices, labels, points->count, 0,
-                         error);
+/* Where the points have no labels but each of several sources gives many, a source is a class. */
+static void label_by_source(stored_points *points) {
+    g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < points->count; i++) {
+        if (points->labels[i])
+            return;
+        g_hash_table_add(sources, (void *)points->sources[i]);
+    }
+    size_t count = g_hash_table_size(sources);
+    for (size_t i = 0; count > 1 && 2 * count <= points->count && i < points->count; i++)
+        points->labels[i] = points->sources[i];
 }
 
-/* Where the points have no labels but each of several files gives many, a file is a class. */
-static void label_by_file(const input_list *list, point_set *points) {
-    bool labelled = false;
-    for (size_t i = 0; i < points->count; i++)
-        labelled |= points->labels[i] != NULL;
-    if (labelled || input_list_size(list) < 2 || points->count < 2 * input_list_size(list))
-        return;
-    for (size_t i = 0; i < points->count; i++)
-        points->labels[i] = g_strdup(input_list_source(list, points->inputs[i]));
-}
-
-static spdlrr_status evaluate_files(const plan *asked, spdlrr_error *error) {
-    invocation *call = asked->call;
-    AUTO(input_list) input_list *list = NULL;
-    AUTO(point_set) point_set *points = NULL;
-    descriptor_settings descriptor = inputs_descriptor(call);
-    TRY(inputs_list(call, &list, error));
-    TRY(point_set_load(list, &descriptor, call->threads, NULL, &points, error));
-    for (char **warning = points->warnings; *warning; warning++)
-        notice("%s", *warning);
-    if (has_noise(asked) && (descriptor.kind == DESCRIPTOR_AUTO || input_list_is_live(list, 0)))
-        return USAGE(call, error, "--noise needs image or video files");
-    label_by_file(list, points);
+static spdlrr_status score_levels(const plan *asked, spdlrr_error *error) {
+    AUTO(subject) subject *task = NULL;
+    TRY(subject_open(asked->call, true, &task, error));
+    if (has_noise(asked) &&
+        (task->descriptor.kind == DESCRIPTOR_AUTO || input_list_is_live(task->list, 0)))
+        return USAGE(asked->call, error, "--noise needs image or video files");
+    stored_points *points = task->points;
     g_autofree int *labels = g_new(int, points->count);
     g_auto(GStrv) names = NULL;
-    TRY(known_labels(call, NULL, (const char *const *)points->labels, points->count,
-                     (int64_t)points->count, labels, &names, error));
+    label_by_source(points);
+    TRY(known_labels(task, labels, &names, error));
     for (size_t level = 0; level < asked->levels->len; level++) {
         double deviation = g_array_index(asked->levels, double, level);
         if (has_noise(asked) && (deviation > 0 || level > 0))
-            TRY(noise_reload(list, &descriptor, call->threads, deviation,
-                             option_count(call, "seed", 0), points, error));
+            TRY(noise_reload(task, deviation, error));
         TRY(score_methods(asked, points->dimension, points->matrices, labels, points->count, level,
                           error));
     }
@@ -173,9 +148,7 @@ static spdlrr_status run_evaluate(invocation *call, spdlrr_error *error) {
     plan asked = {call, methods, levels};
     TRY(choose_methods(&asked, error));
     TRY(choose_levels(&asked, error));
-    if (call->argument_count == 1 && store_recognised(call->arguments[0]))
-        return evaluate_store(&asked, error);
-    return evaluate_files(&asked, error);
+    return score_levels(&asked, error);
 }
 
 static json_t *percent(const json_t *share) {
@@ -196,7 +169,7 @@ static void print_evaluate(const json_t *result) {
 const command evaluate_command = {
     .name = "evaluate",
     .summary = "compare the method with its baselines on labelled points",
-    .usage = "INPUT...|STORE [--labels KNOWN.csv]",
+    .usage = "STORE|INPUT... [--labels KNOWN.csv]",
     .details =
         "Classifiers train on half of each class and are tested on the rest. Clusterings get "
         "the number of classes and are scored under the best matching of labels.\n"
@@ -206,7 +179,7 @@ const command evaluate_command = {
                "spdlrr evaluate faces --noise 0,10,30,50 --methods lrr-svm,tangent-svm",
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
-    .options = {known_options, options, seed_options, descriptor_options, input_options,
+    .options = {known_options, options, subject_options, descriptor_options, input_options,
                 selection_options},
     .run = run_evaluate,
     .print = print_evaluate,

@@ -3,14 +3,12 @@
 #ifndef CLI_TASKS_KNOWN_H
 #define CLI_TASKS_KNOWN_H
 
-#include "cli/core/command.h"
+#include "cli/tasks/subject.h"
 
 extern const option known_options[];
 
-/* Sets `classes` (count) to each point's class or -1, and `names` to the classes' names, for
- * g_strfreev(). `ids` (NULL: from 0) are the points', and no point has an id from `end` on. */
-spdlrr_status known_labels(const invocation *call, const int64_t *ids, const char *const *given,
-                           size_t count, int64_t end, int *classes, char ***names,
-                           spdlrr_error *error);
+/* Sets `classes` to each point's class or -1, and `names` to the classes' names, for g_strfreev().
+ */
+spdlrr_status known_labels(const subject *task, int *classes, char ***names, spdlrr_error *error);
 
 #endif

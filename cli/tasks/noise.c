@@ -18,9 +18,12 @@ static spdlrr_status add_noise(const frame *picture, double deviation, uint64_t 
     return frame_wrap(&pixels, free, TAKE(bytes), result, error);
 }
 
-spdlrr_status noise_reload(const input_list *list, const descriptor_settings *descriptor,
-                           pool *threads, double deviation, uint64_t seed, point_set *points,
-                           spdlrr_error *error) {
+spdlrr_status noise_reload(const subject *task, double deviation, spdlrr_error *error) {
+    const input_list *list = task->list;
+    const descriptor_settings *descriptor = &task->descriptor;
+    const stored_points *points = task->points;
+    pool *threads = task->call->threads;
+    uint64_t seed = option_count(task->call, "seed", 0);
     AUTO(describer) describer *scratch = NULL;
     TRY(describer_new(pool_isa(threads), &scratch, error));
     size_t done = 0, size = points->dimension * points->dimension;

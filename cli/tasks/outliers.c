@@ -56,12 +56,12 @@ static spdlrr_status run_outliers(invocation *call, spdlrr_error *error) {
 const command outliers_command = {
     .name = "outliers",
     .summary = "list the points that the model explains worst",
-    .usage = "STORE [-k N] [-o OUT.csv]",
+    .usage = "STORE|INPUT... [-k N] [-o OUT.csv]",
     .details = "A point's score is its share of the objective. An atom may not explain itself, so "
                "atoms and other points score alike. A server publishes each new point's score.",
     .example = "spdlrr outliers eeg.db -k 20",
     .least_arguments = 1,
-    .most_arguments = 1,
-    .options = {options, selection_options},
+    .most_arguments = SIZE_MAX,
+    .options = {options, subject_options, selection_options, descriptor_options, input_options},
     .run = run_outliers,
 };

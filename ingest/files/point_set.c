@@ -9,6 +9,7 @@ typedef struct part {
     size_t dimension, count, capacity, repaired, rejected;
     double *matrices;
     GPtrArray *labels;
+    GArray *moments;
     char *warning;
 } part;
 
@@ -70,11 +71,21 @@ static spdlrr_status add_frame(loading *job, size_t index, size_t worker, const 
                        error);
 }
 
+/* For the points that `batch` has just given. The blocks of a frame share its moment. */
+static void add_moments(part *points, const input_batch *batch, double rate) {
+    for (size_t step = 0; points->moments->len < points->count; step += !batch->picture) {
+        point_moment moment = {batch->index + step,
+                               batch->seconds + (rate > 0 ? (double)step / rate : 0)};
+        g_array_append_val(points->moments, moment);
+    }
+}
+
 static spdlrr_status load_part(void *shared, size_t item, size_t worker, spdlrr_error *error) {
     loading *job = shared;
     size_t index = job->first + item;
     part *points = &job->parts[index];
     points->labels = g_ptr_array_new_with_free_func(g_free);
+    points->moments = g_array_new(false, false, sizeof(point_moment));
     AUTO(input) input *reader = NULL;
     TRY(input_open(job->list, index, &reader, error));
     for (input_batch batch;;) {
@@ -86,6 +97,7 @@ static spdlrr_status load_part(void *shared, size_t item, size_t worker, spdlrr_
             TRY(add_frame(job, index, worker, &batch, error));
         else
             TRY(add_matrices(points, input_about(reader).dimension, &batch, error));
+        add_moments(points, &batch, input_about(reader).rate);
     }
     points->rejected = input_rejected(reader);
     points->warning = g_strdup(input_warning(reader));
@@ -112,8 +124,9 @@ static spdlrr_status join(const loading *job, point_set *set, spdlrr_error *erro
     set->matrices = NEW(double, total, d *d);
     set->labels = NEW(char *, total, 1);
     set->inputs = NEW(size_t, total, 1);
+    set->moments = NEW(point_moment, total, 1);
     set->warnings = g_new0(char *, inputs + 1);
-    if (!set->matrices || !set->labels || !set->inputs)
+    if (!set->matrices || !set->labels || !set->inputs || !set->moments)
         return FAIL_MEMORY(error);
     for (size_t k = 0; k < inputs; k++) {
         part *points = &job->parts[k];
@@ -122,6 +135,7 @@ static spdlrr_status join(const loading *job, point_set *set, spdlrr_error *erro
                    d * d * sizeof(double));
             set->labels[set->count] = TAKE(points->labels->pdata[j]);
             set->inputs[set->count] = k;
+            set->moments[set->count] = g_array_index(points->moments, point_moment, j);
         }
         set->repaired += points->repaired;
         set->rejected += points->rejected;
@@ -150,6 +164,7 @@ spdlrr_status point_set_load(const input_list *list, descriptor_settings *descri
     for (size_t k = 0; k < input_list_size(list); k++) {
         free(parts[k].matrices);
         g_clear_pointer(&parts[k].labels, g_ptr_array_unref);
+        g_clear_pointer(&parts[k].moments, g_array_unref);
         g_free(parts[k].warning);
     }
     for (size_t k = 0; k < POOL_MAX_THREADS; k++)
@@ -165,6 +180,7 @@ void point_set_free(point_set *points) {
     free(points->matrices);
     free(points->labels);
     free(points->inputs);
+    free(points->moments);
     g_strfreev(points->warnings);
     g_free(points);
 }

@@ -6,11 +6,18 @@
 #include "ingest/vision/descriptor.h"
 #include "solver/base/pool.h"
 
+/* Where a point lies in its input. */
+typedef struct point_moment {
+    size_t frame;
+    double seconds; /* NAN if the input has no clock */
+} point_moment;
+
 typedef struct point_set {
     size_t dimension, count;
-    double *matrices; /* count x d x d, admitted */
-    char **labels;    /* count, each NULL where a point has none */
-    size_t *inputs;   /* count: the index in the list of each point's input */
+    double *matrices;      /* count x d x d, admitted */
+    char **labels;         /* count, each NULL where a point has none */
+    size_t *inputs;        /* count: the index in the list of each point's input */
+    point_moment *moments; /* count */
     size_t repaired, rejected;
     char **warnings; /* for the user, ended by NULL */
 } point_set;

@@ -43,18 +43,27 @@ def new_store(scratch: Path, *words: object) -> tuple[Path, float]:
 
 
 def time_clustering(scratch: Path, folder: Path, descriptor: str) -> None:
-    files, table, times = sorted(folder.glob("*.png")), scratch / "out.csv", []
-    for _ in range(3):
-        store, seconds = new_store(scratch, *files, *BLOCKS, "--descriptor", descriptor)
-        times.append(seconds + spdlrr("cluster", store, "-k", len(files), "-o", table)[1])
+    files, table = sorted(folder.glob("*.png")), scratch / "out.csv"
+    words, ask = (*files, *BLOCKS, "--descriptor", descriptor), ("-k", len(files), "-o", table)
+
+    def through_store() -> float:
+        store, seconds = new_store(scratch, *words)
+        return seconds + spdlrr("cluster", store, *ask)[1]
+
+    ways = {
+        "cluster FILES": lambda: spdlrr("cluster", *words, *ask)[1],
+        "with --dictionary all": lambda: spdlrr("cluster", *words, *ask, "--dictionary", "all")[1],
+        "run, then cluster STORE": through_store,
+    }
     runs = [peer("cluster", folder, descriptor, threads=threads) for threads in (1, 2)]
     labels, peer_seconds = min(runs, key=lambda run: run[1])
-    truth, seconds = column(table, "source"), float(np.median(times))
-    print(
-        f"images to clusters, {folder.name}, {descriptor}: {seconds:.3f} s, "
-        f"{matched(column(table, 'label'), truth):.1f}%; peer {peer_seconds:.2f} s, "
-        f"{matched(labels, truth):.1f}%; {peer_seconds / seconds:.1f}x"
-    )
+    truth = np.repeat(range(len(files)), len(labels) // len(files))
+    print(f"images to clusters, {folder.name}, {descriptor}")
+    print(f"  peer: {peer_seconds:.3f} s, {matched(labels, truth):.1f}%")
+    for name, way in ways.items():
+        seconds = float(np.median([way() for _ in range(3)]))
+        accuracy = matched(column(table, "label"), truth)
+        print(f"  {name}: {seconds:.3f} s, {accuracy:.1f}%, {peer_seconds / seconds:.1f}x")
 
 
 def time_scale(scratch: Path, count: int) -> None:

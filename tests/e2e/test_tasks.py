@@ -75,6 +75,22 @@ def test_cluster_finds_the_classes_and_their_number(stored, method):
     assert "91 clusters of 90" in stored.error("cluster", "s.db", "-k", 91, "--method", method)
 
 
+def test_files_give_the_table_that_their_store_gives(spdlrr):
+    scales = np.repeat([[1, 1, 9], [9, 1, 1]], 2000, axis=0)
+    np.save("signal.npy", scales * np.random.default_rng(0).normal(size=scales.shape))
+    words = "signal.npy", "--window", 100, "--sample-rate", 50
+    spdlrr("run", *words, "--store", "s.db")
+    spdlrr("cluster", "s.db", "-o", "stored.csv")
+    assert not spdlrr.json("cluster", *words, "-o", "direct.csv")["saved"]
+    assert table("direct.csv") == table("stored.csv")
+    assert labels_of("direct.csv") == 20 * ["0"] + 20 * ["1"]
+    assert spdlrr.json("outliers", *words)["median"] == pytest.approx(
+        spdlrr.json("outliers", "s.db")["median"], rel=0.01
+    )
+    assert "--window" in spdlrr.error("cluster", "s.db", "--window", 9, status=2)
+    assert "--since" in spdlrr.error("cluster", *words, "--since", 9, status=2)
+
+
 def test_cluster_numbers_outlive_the_dictionary(stored):
     stored("cluster", "s.db")
     add(stored, "later.npy", covariances(90, seed=5, first=1))
