@@ -1,5 +1,6 @@
 #include "solver/tasks/kmeans.h"
 
+#include <cblas.h>
 #include <string.h>
 
 #include "solver/base/random.h"
@@ -43,12 +44,12 @@ static void seed_centres(const problem *job, uint64_t random, double *nearest, d
                    width * sizeof *trials);
         vectors_gaps(trials, tried, job->vectors, job->lengths, count, width, gaps);
         double totals[SEED_TRIALS] = {0};
-        for (size_t t = 0; t < tried; t++)
-            for (size_t i = 0; i < count; i++) {
-                double *gap = &gaps[t * count + i];
-                *gap = c > 0 && nearest[i] < *gap ? nearest[i] : *gap;
-                totals[t] += *gap;
-            }
+        for (size_t t = 0; t < tried; t++) {
+            double *row = gaps + t * count;
+            for (size_t i = 0; c > 0 && i < count; i++)
+                row[i] = nearest[i] < row[i] ? nearest[i] : row[i];
+            totals[t] = cblas_dasum((int)count, row, 1);
+        }
         size_t best = vectors_smallest(totals, tried);
         total = totals[best];
         memcpy(nearest, gaps + best * count, count * sizeof *nearest);

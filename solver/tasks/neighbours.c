@@ -66,16 +66,18 @@ static spdlrr_status neighbours_new(size_t count, size_t k, neighbours **result,
 /* Keeps those of `count` candidates that are among the point's nearest so far. A free slot holds
  * the point itself. NULL `candidates` are 0 to count - 1. */
 static void offer(neighbours *near, size_t point, const uint32_t *candidates,
-                  const double *distances, size_t count) {
+                  const double *distances, size_t count, size_t start) {
     size_t k = near->k;
     uint32_t *indices = near->indices + point * k;
     double *kept = near->distances + point * k;
-    for (size_t j = 0; k && j < count; j++) {
+    bool repeats = k > 0 && indices[0] != point;
+    /* Points that arrive together are often near, so the bar falls soonest if they come first. */
+    for (size_t step = 0, j = start; k && step < count; step++, j = j + 1 < count ? j + 1 : 0) {
         if (!(distances[j] < kept[k - 1]))
             continue;
         uint32_t candidate = candidates ? candidates[j] : (uint32_t)j;
         bool known = candidate == point;
-        for (size_t slot = 0; slot < k; slot++)
+        for (size_t slot = 0; repeats && slot < k; slot++)
             known |= indices[slot] == candidate;
         if (known)
             continue;
@@ -149,7 +151,7 @@ static spdlrr_status search_block(void *context, size_t item, size_t worker, spd
                  job->width, gaps);
     for (size_t row = rows.first; row < rows.last; row++)
         offer(job->near, job->order[row], job->order + rows.leaf_first,
-              gaps + (row - rows.first) * leaf, leaf);
+              gaps + (row - rows.first) * leaf, leaf, rows.first - rows.leaf_first);
     return SPDLRR_OK;
 }
 
@@ -210,7 +212,7 @@ static spdlrr_status rank_shortlist(void *context, size_t point, size_t worker,
         memcpy(matrices + j * size, job->points + candidates[j] * size, size * sizeof(double));
     TRY(tangent_distances(job->threads, job->d, job->points + point * size, 1, matrices, listed,
                           distances, error));
-    offer(job->near, point, candidates, distances, listed);
+    offer(job->near, point, candidates, distances, listed, 0);
     return SPDLRR_OK;
 }
 
@@ -247,6 +249,6 @@ spdlrr_status neighbours_of_distances(const double *distances, size_t count, siz
                                       neighbours **result, spdlrr_error *error) {
     TRY(neighbours_new(count, k, result, error));
     for (size_t i = 0; i < count; i++)
-        offer(*result, i, NULL, distances + i * count, count);
+        offer(*result, i, NULL, distances + i * count, count, i);
     return SPDLRR_OK;
 }

@@ -91,9 +91,11 @@ void vectors_shuffle(uint32_t *indices, size_t count, uint64_t *random) {
 
 size_t vectors_smallest(const double *values, size_t count) {
     size_t best = 0;
-    for (size_t k = 1; k < count; k++)
-        if (values[k] < values[best])
-            best = k;
+    double least = count ? values[0] : 0;
+    for (size_t k = 1; k < count; k++) {
+        best = values[k] < least ? k : best;
+        least = values[k] < least ? values[k] : least;
+    }
     return best;
 }
 
