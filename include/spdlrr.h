@@ -235,9 +235,11 @@ typedef struct spdlrr_boundary {
 } spdlrr_boundary;
 
 /* The boundaries, for spdlrr_free, between the shots of consecutive frames' descriptors.
- * A `sensitivity` of 1 suits edited video; 2 finds changes half as large. */
-spdlrr_status spdlrr_shots(spdlrr_context *context, const spdlrr_points *frames, double sensitivity,
-                           spdlrr_boundary **result, size_t *count, spdlrr_error *error);
+ * `rate` is in frames per second, or 0 if unknown. A `sensitivity` of 1 suits edited video; 2 finds
+ * changes half as large. */
+spdlrr_status spdlrr_shots(spdlrr_context *context, const spdlrr_points *frames, double rate,
+                           double sensitivity, spdlrr_boundary **result, size_t *count,
+                           spdlrr_error *error);
 
 /* Gives each pixel one of `k` regions, or of as many as stand out if k is 0. `labels` is
  * height x width. */

@@ -62,7 +62,7 @@ static void print_result(const invocation *call, bool failed, const spdlrr_error
         if (failed || !empty || !entry->streams)
             result_print_json(call->result);
     } else if (!empty) {
-        (entry->print && !failed ? entry->print : result_print)(call->result);
+        (!failed && entry->print ? entry->print : result_print)(call->result);
     }
     fflush(stdout);
     if (failed)

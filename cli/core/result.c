@@ -81,7 +81,8 @@ void result_print_table(const json_t *rows) {
     if (columns == 0)
         return;
     g_autoptr(GPtrArray) cells = table_cells(rows, columns);
-    g_autofree glong *widths = g_new0(glong, columns);
+    g_autoptr(GArray) room = g_array_new(false, true, sizeof(glong));
+    glong *widths = (glong *)g_array_set_size(room, columns)->data;
     for (size_t k = 0; k < cells->len; k++)
         widths[k % columns] = MAX(widths[k % columns], g_utf8_strlen(cells->pdata[k], -1));
     for (size_t k = 0; k < cells->len; k++) {

@@ -13,7 +13,9 @@ enum {
 };
 
 array_file *array_file_new(content_kind kind, const input_settings *settings) {
-    array_file *file = g_new0(array_file, 1);
+    array_file *file = NEW(array_file, 1, 1);
+    if (!file)
+        return NULL;
     file->kind = kind;
     file->settings = settings;
     file->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)ndarray_free);
@@ -30,6 +32,8 @@ spdlrr_status array_file_parse(content_kind kind, GBytes *bytes, const char *pat
                                const input_settings *settings, array_file **result,
                                spdlrr_error *error) {
     AUTO(array_file) array_file *file = array_file_new(kind, settings);
+    if (!file)
+        return FAIL_MEMORY(error);
     if (kind == CONTENT_NPY)
         TRY(npy_read("the array", bytes, file->arrays, error));
     else if (kind == CONTENT_NPZ)
@@ -55,7 +59,7 @@ spdlrr_status array_file_read(content *source, array_file **result, spdlrr_error
 
 void array_file_free(array_file *file) {
     g_ptr_array_unref(file->arrays);
-    g_free(file);
+    free(file);
 }
 
 /* For g_free(). */

@@ -12,7 +12,7 @@ typedef struct array_file {
     bool settled;      /* a table known to be samples x channels and nothing else */
 } array_file;
 
-/* With no arrays yet. */
+/* With no arrays yet; NULL if memory runs out. */
 array_file *array_file_new(content_kind kind, const input_settings *settings);
 spdlrr_status array_file_read(content *source, array_file **result, spdlrr_error *error);
 /* The same from bytes. Only a .mat file needs a `path`. */

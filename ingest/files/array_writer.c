@@ -48,7 +48,9 @@ static spdlrr_status commit_archive(output *file, content_kind format, const nam
 spdlrr_status array_writer_open(const char *path, const named_array *layout, array_writer **result,
                                 spdlrr_error *error) {
     TRY(array_format_check(path, error));
-    AUTO(array_writer) array_writer *writer = g_new0(array_writer, 1);
+    AUTO(array_writer) array_writer *writer = NEW(array_writer, 1, 1);
+    if (!writer)
+        return FAIL_MEMORY(error);
     writer->format = format_of(path);
     writer->delimiter = path_has_extension(path, " tsv txt ") ? '\t' : ',';
     writer->layout = *layout;
@@ -116,7 +118,7 @@ void array_writer_free(array_writer *writer) {
         output_free(writer->file);
     free(writer->held);
     g_free((char *)writer->layout.name);
-    g_free(writer);
+    free(writer);
 }
 
 spdlrr_status arrays_save(const char *path, const named_array *arrays, size_t count,

@@ -90,7 +90,9 @@ static content_kind kind_of(const char *path, const char *head, size_t size) {
 
 spdlrr_status content_open(const char *path, const input_settings *settings, content **result,
                            spdlrr_error *error) {
-    AUTO(content) content *source = g_new0(content, 1);
+    AUTO(content) content *source = NEW(content, 1, 1);
+    if (!source)
+        return FAIL_MEMORY(error);
     source->path = path;
     source->settings = settings;
     source->descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -115,7 +117,7 @@ spdlrr_status content_open(const char *path, const input_settings *settings, con
 void content_close(content *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);
-    g_free(source);
+    free(source);
 }
 
 spdlrr_status content_read_more(content *source, GString *bytes, spdlrr_error *error) {

@@ -42,18 +42,17 @@ static size_t place_of(row_layout layout, size_t d, entry at) {
 }
 
 row_layout entry_names_place(const char *const *names, size_t count, size_t *places) {
-    g_autofree entry *entries = g_new(entry, count);
     size_t lowest = SIZE_MAX, highest = 0;
     bool above = false, below = false, diagonal = false;
     for (size_t k = 0; k < count; k++) {
-        entry *at = &entries[k];
-        if (!parse_entry(names[k], at))
+        entry at;
+        if (!parse_entry(names[k], &at))
             return LAYOUT_AUTO;
-        lowest = MIN(lowest, MIN(at->row, at->column));
-        highest = MAX(highest, MAX(at->row, at->column));
-        above |= at->row < at->column;
-        below |= at->row > at->column;
-        diagonal |= at->row == at->column;
+        lowest = MIN(lowest, MIN(at.row, at.column));
+        highest = MAX(highest, MAX(at.row, at.column));
+        above |= at.row < at.column;
+        below |= at.row > at.column;
+        diagonal |= at.row == at.column;
     }
     size_t d = highest - lowest + 1;
     row_layout layout = above == below ? LAYOUT_FULL
@@ -62,15 +61,16 @@ row_layout entry_names_place(const char *const *names, size_t count, size_t *pla
                                        : LAYOUT_LOWER_CORRELATION;
     if (count < 3 || count != (layout == LAYOUT_FULL ? d * d : spd_packed_size(d - !diagonal)))
         return LAYOUT_AUTO;
-    g_autofree bool *taken = g_new0(bool, count);
-    g_autofree size_t *found = g_new(size_t, count);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(size_t));
     for (size_t k = 0; k < count; k++) {
-        found[k] =
-            place_of(layout, d, (entry){entries[k].row - lowest, entries[k].column - lowest});
-        if (taken[found[k]])
+        entry at;
+        parse_entry(names[k], &at);
+        size_t place = place_of(layout, d, (entry){at.row - lowest, at.column - lowest});
+        if (!g_hash_table_add(taken, &places[place]))
             return LAYOUT_AUTO;
-        taken[found[k]] = true;
+        g_array_append_val(found, place);
     }
-    memcpy(places, found, count * sizeof *places);
+    memcpy(places, found->data, count * sizeof *places);
     return layout;
 }

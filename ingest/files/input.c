@@ -83,7 +83,9 @@ static bool may_hold_arrays(const char *name) {
 
 spdlrr_status input_open(const input_list *list, size_t index, input **result,
                          spdlrr_error *error) {
-    AUTO(input) input *reader = g_new0(input, 1);
+    AUTO(input) input *reader = NEW(input, 1, 1);
+    if (!reader)
+        return FAIL_MEMORY(error);
     reader->settings = input_list_settings(list);
     reader->source = input_list_source(list, index);
     reader->label = input_list_label(list, index);
@@ -115,7 +117,7 @@ void input_close(input *reader) {
     free(reader->labels);
     g_ptr_array_unref(reader->texts);
     g_free(reader->warning);
-    g_free(reader);
+    free(reader);
 }
 
 /* Windows per second, for a continuous signal whose sampling rate is known; otherwise 0. */

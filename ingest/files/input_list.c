@@ -177,7 +177,9 @@ static void set_labels(input_list *list) {
 
 spdlrr_status input_list_new(const char *const *names, size_t count, const input_settings *settings,
                              input_list **result, spdlrr_error *error) {
-    AUTO(input_list) input_list *list = g_new0(input_list, 1);
+    AUTO(input_list) input_list *list = NEW(input_list, 1, 1);
+    if (!list)
+        return FAIL_MEMORY(error);
     list->settings = *settings;
     list->entries = g_array_new(false, false, sizeof(entry));
     g_array_set_clear_func(list->entries, entry_clear);
@@ -195,7 +197,7 @@ void input_list_free(input_list *list) {
     g_array_unref(list->entries);
     g_hash_table_unref(list->names);
     g_hash_table_unref(list->hashes);
-    g_free(list);
+    free(list);
 }
 
 size_t input_list_size(const input_list *list) {

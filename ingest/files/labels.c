@@ -27,13 +27,18 @@ static void known_clear(void *item) {
     g_free(((known_label *)item)->label);
 }
 
-/* The first column with the first name of the two lists that any has, or the row's width. */
+/* The first column with one of the `best` names, or else with one of the `others`, or the row's
+ * width. */
 static size_t find_column(const table *grid, size_t row, const char *best, const char *others) {
     size_t width = grid->rows[row].width;
-    for (size_t k = 0; k < 2 * width; k++)
-        if (name_is_among(table_cell(grid, row, k % width), k < width ? best : others))
-            return k % width;
-    return width;
+    size_t found = width;
+    for (size_t j = 0; j < width; j++) {
+        if (name_is_among(table_cell(grid, row, j), best))
+            return j;
+        if (found == width && name_is_among(table_cell(grid, row, j), others))
+            found = j;
+    }
+    return found;
 }
 
 static spdlrr_status find_columns(const table *grid, columns *place, spdlrr_error *error) {
@@ -129,7 +134,9 @@ static spdlrr_status collect(GArray *rows, label_file **result, spdlrr_error *er
     if (rows->len == 0)
         return FAIL(error, SPDLRR_INVALID, "it holds no labels");
     g_array_sort(rows, compare_ids);
-    AUTO(label_file) label_file *known = g_new0(label_file, 1);
+    AUTO(label_file) label_file *known = NEW(label_file, 1, 1);
+    if (!known)
+        return FAIL_MEMORY(error);
     known->ids = g_new(int64_t, rows->len);
     known->labels = g_new0(char *, rows->len + 1);
     const known_label *row = (const known_label *)rows->data;
@@ -174,7 +181,7 @@ spdlrr_status label_file_read(const char *path, label_file **result, spdlrr_erro
 void label_file_free(label_file *known) {
     g_free(known->ids);
     g_strfreev(known->labels);
-    g_free(known);
+    free(known);
 }
 
 const char *label_file_find(const label_file *known, int64_t id) {

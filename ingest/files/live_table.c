@@ -104,6 +104,8 @@ spdlrr_status live_table_read(live_table *stream, matrix_source **result, spdlrr
         AUTO(table) table *grid = NULL;
         TRY(table_parse(stream->text->str, length, stream->delimiter, &grid, error));
         AUTO(array_file) array_file *file = array_file_new(CONTENT_TABLE, settings);
+        if (!file)
+            return FAIL_MEMORY(error);
         file->settled = true;
         spdlrr_status status =
             number_table_read(grid, settings->label_variable, file->arrays, error);

@@ -17,7 +17,7 @@ static size_t element_count(const matvar_t *variable) {
 static gunichar2 *characters_of(const matvar_t *variable) {
     size_t count = element_count(variable);
     if (count == 0)
-        return g_new0(gunichar2, 1);
+        return g_utf8_to_utf16("", 0, NULL, NULL, NULL);
     if (variable->data_size == 2 && variable->nbytes == 2 * count)
         return g_memdup2(variable->data, variable->nbytes);
     glong length = 0;
@@ -26,33 +26,34 @@ static gunichar2 *characters_of(const matvar_t *variable) {
     return (size_t)length == count ? TAKE(units) : NULL;
 }
 
-/* Gives `texts` the first `wanted` rows of a character array. */
-static bool read_rows(const matvar_t *variable, size_t wanted, char **texts) {
+/* Adds to `texts` the first `wanted` rows of a character array. */
+static bool read_rows(const matvar_t *variable, size_t wanted, GStrvBuilder *texts) {
     size_t count = element_count(variable), rows = count ? variable->dims[0] : 1;
     g_autofree gunichar2 *units = characters_of(variable);
-    g_autofree gunichar2 *row = units ? g_new0(gunichar2, count / rows + 1) : NULL;
-    for (size_t i = 0; units && i < wanted; i++) {
+    AUTO_FREE gunichar2 *row = units ? NEW(gunichar2, count / rows + 1, 1) : NULL;
+    for (size_t i = 0; row && i < wanted; i++) {
         for (size_t k = 0; k < count / rows; k++)
             row[k] = units[i + k * rows];
-        texts[i] = g_utf16_to_utf8(row, -1, NULL, NULL, NULL);
-        if (!texts[i])
+        g_autofree char *text = g_utf16_to_utf8(row, -1, NULL, NULL, NULL);
+        if (!text)
             return false;
+        g_strv_builder_add(texts, text);
     }
-    return units != NULL;
+    return row != NULL;
 }
 
 /* The rows of one character array, or else one row from each of several. */
 static ndarray *text_array(const char *name, matvar_t *const *entries, size_t count) {
     size_t rows = count == 1 ? size_min(entries[0]->dims[0], entries[0]->nbytes) : 1;
-    g_auto(GStrv) texts = g_new0(char *, count *rows + 1);
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
     for (size_t k = 0; k < count; k++) {
-        if (!read_rows(entries[k], rows, texts + k)) {
+        if (!read_rows(entries[k], rows, texts)) {
             ndarray *unread = ndarray_new(name, ELEMENT_STRING, 0);
             unread->problem = "holds text that did not decode";
             return unread;
         }
     }
-    return ndarray_of_strings(name, TAKE(texts));
+    return ndarray_of_strings(name, g_strv_builder_end(texts));
 }
 
 static bool is_numeric(const matvar_t *variable) {
@@ -152,7 +153,9 @@ static spdlrr_status add_fields(walk *state, const char *name, matvar_t *variabl
     size_t fields = state->library->Mat_VarGetNumberOfFields(variable);
     char *const *names = state->library->Mat_VarGetStructFieldnames(variable);
     size_t count = fields && names ? variable->nbytes / sizeof(matvar_t *) / fields : 0;
-    g_autofree matvar_t **entries = g_new(matvar_t *, count);
+    AUTO_FREE matvar_t **entries = NEW(matvar_t *, count, 1);
+    if (!entries)
+        return FAIL_MEMORY(state->error);
     for (size_t field = 0; count > 0 && field < fields; field++) {
         for (size_t k = 0; k < count; k++)
             entries[k] = ((matvar_t **)variable->data)[k * fields + field];

@@ -118,7 +118,11 @@ static spdlrr_status find_signal(matrix_source *source, spdlrr_error *error) {
 }
 
 spdlrr_status matrix_source_new(array_file *file, matrix_source **result, spdlrr_error *error) {
-    AUTO(matrix_source) matrix_source *source = g_new0(matrix_source, 1);
+    AUTO(matrix_source) matrix_source *source = NEW(matrix_source, 1, 1);
+    if (!source) {
+        array_file_free(file);
+        return FAIL_MEMORY(error);
+    }
     source->file = file;
     TRY((file->settings->window ? find_signal : find_matrices)(source, error));
     source->dimension = source->values->shape[1];
@@ -132,7 +136,7 @@ spdlrr_status matrix_source_new(array_file *file, matrix_source **result, spdlrr
 void matrix_source_free(matrix_source *source) {
     array_file_free(source->file);
     free(source->scratch);
-    g_free(source);
+    free(source);
 }
 
 static void window_covariance(matrix_source *source, size_t index, double *matrix) {

@@ -58,9 +58,8 @@ spdlrr_status ndarray_of_doubles(const char *name, size_t rank, const size_t *sh
         return FAIL_MEMORY(error);
     g_autoptr(GBytes) owner =
         g_bytes_new_with_free_func(*values, shape[0] * inner * sizeof(double), free, *values);
-    AUTO(ndarray) ndarray *array = ndarray_new(name, ELEMENT_FLOAT, sizeof(double));
-    TRY(ndarray_attach(array, rank, shape, false, owner, 0, error));
-    *result = TAKE(array);
+    *result = ndarray_new(name, ELEMENT_FLOAT, sizeof(double));
+    ndarray_attach(*result, rank, shape, false, owner, 0, NULL);
     return SPDLRR_OK;
 }
 

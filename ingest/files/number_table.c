@@ -27,6 +27,10 @@ typedef struct block {
     char mark;
 } block;
 
+static void block_clear(block *place) {
+    free(place->numeric);
+}
+
 static size_t numbers_in_row(const table *grid, size_t row) {
     size_t count = 0;
     for (size_t j = 0; j < grid->rows[row].width; j++)
@@ -46,7 +50,10 @@ static spdlrr_status survey(block *place, spdlrr_error *error) {
     for (size_t i = start; i < grid->height; i++)
         if (2 * counts[i - start] > most)
             place->width = size_max(place->width, grid->rows[i].width);
-    g_autofree size_t *votes = g_new0(size_t, place->width);
+    AUTO_FREE size_t *votes = NEW(size_t, place->width, 1);
+    place->numeric = NEW(bool, place->width, 1);
+    if (!votes || !place->numeric)
+        return FAIL_MEMORY(error);
     for (size_t i = start; i < grid->height; i++) {
         if (2 * counts[i - start] <= most)
             continue;
@@ -54,7 +61,6 @@ static spdlrr_status survey(block *place, spdlrr_error *error) {
         for (size_t j = 0; j < place->width; j++)
             votes[j] += text_is_number(table_cell(grid, i, j));
     }
-    place->numeric = g_new0(bool, place->width);
     for (size_t j = 0; j < place->width; j++)
         place->numeric[j] = 2 * votes[j] >= rich;
     return SPDLRR_OK;
@@ -136,7 +142,9 @@ static bool column_repeats(const block *place, size_t column) {
 }
 
 static spdlrr_status find_columns(block *place, const char *label_column, spdlrr_error *error) {
-    g_autofree bool *dropped = g_new0(bool, place->width);
+    AUTO_FREE bool *dropped = NEW(bool, place->width, 1);
+    if (!dropped)
+        return FAIL_MEMORY(error);
     for (size_t j = 0; j < place->width; j++) {
         if (place->header == NONE) {
             if (!label_column && !place->numeric[j] && column_repeats(place, j))
@@ -226,16 +234,14 @@ static void set_precision(ndarray *numbers, const written_number *finest) {
 
 /* Where each column of numbers goes in a row: in order, unless the header says otherwise. */
 static row_layout order_columns(const block *place, size_t *places) {
-    g_autofree const char **names = g_new(const char *, place->width);
-    size_t count = 0;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t j = 0; j < place->width; j++) {
         if (!place->numeric[j])
             continue;
-        names[count] = place->header == NONE ? "" : column_name(place, j);
-        places[count] = count;
-        count++;
+        places[names->len] = names->len;
+        g_ptr_array_add(names, place->header == NONE ? "" : (char *)column_name(place, j));
     }
-    return entry_names_place(names, count, places);
+    return entry_names_place((const char *const *)names->pdata, names->len, places);
 }
 
 static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_error *error) {
@@ -252,9 +258,11 @@ static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_er
     double *values;
     TRY(ndarray_of_doubles("the table", 2, shape, &numbers, &values, error));
     g_ptr_array_add(arrays, numbers);
-    g_autofree size_t *places = g_new(size_t, shape[1]);
+    AUTO_FREE size_t *places = NEW(size_t, shape[1], 1);
+    if (!places)
+        return FAIL_MEMORY(error);
     numbers->layout = order_columns(place, places);
-    g_auto(GStrv) labels = g_new0(char *, place->labels == NONE ? 1 : shape[0] + 1);
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
     written_number finest = {.decimals = INT_MIN};
     for (size_t i = place->first, row = 0; i < place->end; i++) {
         if (repeats_header(place, i))
@@ -263,21 +271,20 @@ static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_er
         const char *label;
         if (place->labels != NONE) {
             TRY(table_text(place->grid, i, place->labels, &label, error));
-            labels[row] = g_strdup(label);
+            g_strv_builder_add(labels, label);
         }
         row++;
     }
     set_precision(numbers, &finest);
     if (place->labels != NONE)
-        g_ptr_array_add(arrays, ndarray_of_strings("labels", TAKE(labels)));
+        g_ptr_array_add(arrays, ndarray_of_strings("labels", g_strv_builder_end(labels)));
     return SPDLRR_OK;
 }
 
 spdlrr_status number_table_read(const table *grid, const char *label_column, GPtrArray *arrays,
                                 spdlrr_error *error) {
-    block place = {.grid = grid, .header = NONE, .labels = NONE};
+    __attribute__((cleanup(block_clear))) block place = {grid, .header = NONE, .labels = NONE};
     TRY(survey(&place, error));
-    G_GNUC_UNUSED g_autofree bool *numeric = place.numeric;
     find_rows(&place);
     TRY(find_columns(&place, label_column, error));
     TRY(find_mark(&place, error));

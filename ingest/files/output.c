@@ -34,7 +34,9 @@ static int open_temporary(output *file, const struct stat *replaced) {
 }
 
 spdlrr_status output_open(const char *path, output **result, spdlrr_error *error) {
-    AUTO(output) output *file = g_new0(output, 1);
+    AUTO(output) output *file = NEW(output, 1, 1);
+    if (!file)
+        return FAIL_MEMORY(error);
     file->path = g_strdup(path);
     struct stat about;
     bool exists = stat(path, &about) == 0;
@@ -79,7 +81,7 @@ void output_free(output *file) {
     g_free(file->path);
     g_free(file->target);
     g_free(file->temporary);
-    g_free(file);
+    free(file);
 }
 
 spdlrr_status output_save(const char *path, const void *bytes, size_t size, spdlrr_error *error) {

@@ -64,7 +64,9 @@ static void on_row(int terminator, void *listener) {
 
 static spdlrr_status split(const char *bytes, size_t size, char delimiter, table **result,
                            spdlrr_error *error) {
-    AUTO(table) table *grid = g_new0(table, 1);
+    AUTO(table) table *grid = NEW(table, 1, 1);
+    if (!grid)
+        return FAIL_MEMORY(error);
     grid->delimiter = delimiter;
     grid->row_list = g_array_new(false, false, sizeof(table_row));
     grid->cells = g_ptr_array_new();
@@ -132,8 +134,10 @@ spdlrr_status table_parse(const char *bytes, size_t size, char delimiter, table 
     if (size > MAX_TABLE_SIZE)
         return FAIL(error, SPDLRR_LIMIT, "a table may have 2 GiB: use a .npy file");
     g_autofree char *converted = NULL;
-    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
-        bytes = converted = g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0)) {
+        converted = g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+        bytes = converted;
+    }
     if (!bytes || memchr(bytes, '\0', size))
         return FAIL(error, SPDLRR_INVALID, "it is not text in UTF-8: save it as CSV UTF-8");
     size_t mark = size >= 3 && memcmp(bytes, "\ufeff", 3) == 0 ? 3 : 0;
@@ -146,7 +150,7 @@ void table_free(table *grid) {
     g_array_unref(grid->row_list);
     g_ptr_array_unref(grid->cells);
     g_string_chunk_free(grid->text);
-    g_free(grid);
+    free(grid);
 }
 
 const char *table_cell(const table *grid, size_t row, size_t column) {

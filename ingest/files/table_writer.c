@@ -21,7 +21,9 @@ spdlrr_status table_writer_open(const char *path, const char *const *columns, ta
     if (promised != CONTENT_TABLE && promised != CONTENT_OTHER)
         return FAIL(error, SPDLRR_INVALID, "cannot write %s: a table's name ends in .csv or .tsv",
                     path);
-    AUTO(table_writer) table_writer *writer = g_new0(table_writer, 1);
+    AUTO(table_writer) table_writer *writer = NEW(table_writer, 1, 1);
+    if (!writer)
+        return FAIL_MEMORY(error);
     writer->delimiter = path_has_extension(path, " tsv ") ? '\t' : ',';
     writer->columns = g_strv_length((char **)columns);
     TRY(output_open(path, &writer->file, error));
@@ -66,5 +68,5 @@ spdlrr_status table_writer_commit(table_writer *writer, spdlrr_error *error) {
 void table_writer_free(table_writer *writer) {
     if (writer->file)
         output_free(writer->file);
-    g_free(writer);
+    free(writer);
 }

@@ -146,11 +146,20 @@ def segment(
 
 
 def shots(
-    frames: ArrayLike, sensitivity: float = 1.0, *, n_jobs: int | None = None
+    frames: ArrayLike, sensitivity: float = 1.0, *, fps: float = 0.0, n_jobs: int | None = None
 ) -> list[tuple[int, int]]:
-    """The (first, last) frame of each boundary, from the descriptors of consecutive frames."""
+    """The (first, last) frame of each boundary, from the descriptors of consecutive frames.
+
+    Give `fps` for video of more than 40 frames a second.
+    """
     result, length = Handle("free"), ctypes.c_size_t()
-    arguments = (points_of(frames), float(sensitivity), result.out, ctypes.byref(length))
+    arguments = (
+        points_of(frames),
+        float(fps),
+        float(sensitivity),
+        result.out,
+        ctypes.byref(length),
+    )
     compute("shots", *arguments, n_jobs=n_jobs)
     spans = copied(result.address, (length.value, 2), np.uintp)
     return [(first, last) for first, last in spans.tolist()]

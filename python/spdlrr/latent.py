@@ -74,7 +74,9 @@ class _Latent(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         held = [None if a is None else doubles(a) for a in (self._first, self._second, self.mean_)]
         first, second, base = (None if array is None else array.ctypes.data for array in held)
         length, rank = self._first.shape
-        linear = Map(length, rank, first, second, 0 if self.mean_ is None else len(self.mean_), base)
+        linear = Map(
+            length, rank, first, second, 0 if self.mean_ is None else len(self.mean_), base
+        )
         features = np.empty((samples.count, length if second else rank))
         compute("map_apply", linear, samples, features, n_jobs=self.n_jobs)
         return features

@@ -60,12 +60,13 @@ spdlrr_status spdlrr_labeller_load(const void *bytes, size_t size, spdlrr_labell
     return SPDLRR_OK;
 }
 
-spdlrr_status spdlrr_shots(spdlrr_context *context, const spdlrr_points *frames, double sensitivity,
-                           spdlrr_boundary **result, size_t *count, spdlrr_error *error) {
+spdlrr_status spdlrr_shots(spdlrr_context *context, const spdlrr_points *frames, double rate,
+                           double sensitivity, spdlrr_boundary **result, size_t *count,
+                           spdlrr_error *error) {
     AUTO_FREE double *matrices = NULL;
     TRY(points_admitted(frames, 0, &matrices, NULL, error));
     AUTO(shot_list) shot_list *found = NULL;
-    TRY(shots_find(pool_of(context), frames->dimension, matrices, frames->count, 0, sensitivity,
+    TRY(shots_find(pool_of(context), frames->dimension, matrices, frames->count, rate, sensitivity,
                    &found, error));
     spdlrr_boundary *boundaries = NEW(spdlrr_boundary, found->count - 1, 1);
     if (!boundaries)
