@@ -7,5 +7,6 @@ cli_sources += files(
   'option.c',
   'progress.c',
   'result.c',
+  'startup.c',
   'suggest.c',
 )

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import scipy.io
+from matrices import covariances
 from program import PROGRAM, ROOT, options
 from pyriemann.estimation import Covariances
 from pyriemann.tangentspace import tangent_space
@@ -41,20 +42,13 @@ def compare(name: str, ours: Callable[[], object], peer: Callable[[], object]) -
     print(f"{name:36} {own:9.4f} {other:9.4f} {other / own:7.1f}x", flush=True)
 
 
-def generated(count: int, d: int) -> Any:
-    random = np.random.default_rng(0)
-    mixing = np.eye(d) + random.normal(size=(8, d, d)) / d**0.5 / 2
-    epochs = mixing[np.arange(count) % 8] @ random.normal(size=(count, d, 20 * d))
-    return epochs @ epochs.transpose(0, 2, 1)
-
-
 def logarithms(points: Any) -> None:
     for base in points:
         tangent_space(points, base)
 
 
 def compare_readers(folder: Path) -> None:
-    points = generated(20000, 7)
+    points = covariances(20000, 7)
     table, matlab, epochs = folder / "a.csv", folder / "a.mat", folder / "a.npy"
     np.savetxt(table, points.reshape(len(points), -1), delimiter=",")
     scipy.io.savemat(matlab, {"covs": points.T}, do_compression=True)
@@ -74,7 +68,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="time just the rows whose name has this")
     given = parser.parse_args()
     peer = runpy.run_path(given.reference)["fit"] if given.reference else logarithms
-    sets = {f"generated {n} x {d}": generated(n, d) for n, d in [(200, 2), (600, 7), (200, 27)]}
+    sets = {f"generated {n} x {d}": covariances(n, d) for n, d in [(200, 2), (600, 7), (200, 27)]}
     if given.data:
         sets |= {path.name: np.load(path) for path in sorted(given.data.glob("matrices/*.npy"))}
     print(f"{'':36} {'ours, s':>9} {'peer, s':>9} {'ratio':>8}")

@@ -55,6 +55,13 @@ def test_progress_is_drawn_on_a_terminal_only_and_then_removed(spdlrr):
     assert b"solving" in shown and shown.endswith(b"\r\x1b[K")
 
 
+def test_the_program_keeps_the_processors_that_it_was_given(spdlrr):
+    server = spdlrr.start("serve", "--store", "a.db")
+    assert "serving" in server.stderr.readline()
+    for thread in os.listdir(f"/proc/{server.pid}/task"):
+        assert os.sched_getaffinity(int(thread)) == os.sched_getaffinity(0)
+
+
 def test_bash_completes_commands_options_and_choices(spdlrr):
     script = spdlrr("--bash-completion").stdout
 

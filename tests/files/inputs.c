@@ -5,7 +5,7 @@
 #include "tests/files/reading.h"
 #include "tests/support/points.h"
 
-TestSuite(inputs, .init = enter_folder, .fini = leave_folder);
+TestSuite(inputs, .init = folder_enter, .fini = folder_leave);
 
 static input_list *list_of(const char *name, input_settings settings) {
     input_list *list;

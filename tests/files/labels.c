@@ -3,7 +3,7 @@
 #include "ingest/files/table_writer.h"
 #include "tests/files/reading.h"
 
-TestSuite(labels, .init = enter_folder, .fini = leave_folder);
+TestSuite(labels, .init = folder_enter, .fini = folder_leave);
 
 static void check_label(const label_file *known, int64_t id, const char *expected) {
     const char *label = label_file_find(known, id);

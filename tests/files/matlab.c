@@ -6,7 +6,7 @@
 #include "ingest/lazy.h"
 #include "tests/files/reading.h"
 
-TestSuite(matlab, .init = enter_folder, .fini = leave_folder);
+TestSuite(matlab, .init = folder_enter, .fini = folder_leave);
 
 #define FUNCTIONS(X) X(Mat_CreateVer) X(Mat_Close) X(Mat_VarCreate) X(Mat_VarWrite) X(Mat_VarFree)
 

@@ -1,24 +1,6 @@
 #include "tests/files/reading.h"
 
-#include <ftw.h>
-#include <stdio.h>
 #include <unistd.h>
-
-void enter_folder(void) {
-    g_autofree char *folder = g_dir_make_tmp("spdlrr-files-XXXXXX", NULL);
-    cr_assert(folder && chdir(folder) == 0);
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-    (void)about, (void)kind, (void)place;
-    return remove(path);
-}
-
-void leave_folder(void) {
-    g_autofree char *folder = g_get_current_dir();
-    if (strstr(folder, "spdlrr-files-"))
-        nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
 
 const char *put_text(const char *path, const char *text) {
     g_autofree char *folder = g_path_get_dirname(path);

@@ -6,10 +6,7 @@
 
 #include "ingest/files/point_set.h"
 #include "tests/support/check.h"
-
-/* For a suite's .init and .fini: the test runs in a fresh folder. */
-void enter_folder(void);
-void leave_folder(void);
+#include "tests/support/folder.h"
 
 /* Makes the folders on the way too. Returns `path`. */
 const char *put_text(const char *path, const char *text);

@@ -2,7 +2,7 @@
 #include "solver/base/random.h"
 #include "tests/files/reading.h"
 
-TestSuite(tables, .init = enter_folder, .fini = leave_folder);
+TestSuite(tables, .init = folder_enter, .fini = folder_leave);
 
 static const char *csv(const char *text) {
     return put_text("table.csv", text);

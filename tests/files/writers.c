@@ -9,7 +9,7 @@
 #include "tests/files/reading.h"
 #include "tests/support/points.h"
 
-TestSuite(writers, .init = enter_folder, .fini = leave_folder);
+TestSuite(writers, .init = folder_enter, .fini = folder_leave);
 
 static const char *const names[] = {"out.npy", "out.npz", "out.mat", "out.csv", "out.tsv"};
 
