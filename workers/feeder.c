@@ -1,306 +1,16 @@
-#include "workers/feeder.h"
-
 #include <inttypes.h>
 #include <math.h>
-#include <pthread.h>
 #include <xxhash.h>
 
-#include "ingest/vision/image.h"
-#include "solver/base/clock.h"
-#include "workers/parcel.h"
-#include "workers/recipe.h"
-
-enum {
-    INPUTS_PER_LOOKUP = 256,
-    FRAMES_PER_THREAD = 16, /* in a round, which the threads describe side by side */
-    BLOCK_FRAMES_PER_THREAD = 4,
-};
-
-/* A frame as points. */
-typedef struct described {
-    double *matrices; /* NULL if it was not reached, or failed */
-    size_t count;
-    int64_t frame;
-    double time;
-    char *label;
-    void *thumbnail;
-    size_t thumbnail_size;
-    bool whole; /* it is all of its input */
-} described;
-
-typedef struct feeder {
-    client *server;
-    input_list *inputs;
-    const feed_settings *settings;
-    store_settings stored;
-    descriptor_settings recipe; /* its kind is DESCRIPTOR_AUTO until it is settled */
-    describer *scratch[POOL_MAX_THREADS];
-    described *round;
-    size_t round_size, skipped;
-
-    size_t first; /* the input that parcels[0] is for */
-    parcel parcels[INPUTS_PER_LOOKUP];
-    bool complete[INPUTS_PER_LOOKUP];
-} feeder;
-
-/* One input as it is read. The threads of a round take turns at it. */
-typedef struct reading {
-    feeder *owner;
-    size_t index;
-    input *reader;
-    parcel *out;
-    pthread_mutex_t lock;
-    size_t taken; /* the places of the round */
-    bool ended;
-    double started, next_thumbnail;
-    int64_t position; /* the points up to the last frame read */
-} reading;
-
-static void described_clear(described *points) {
-    free(points->matrices);
-    free(points->thumbnail);
-    g_free(points->label);
-    *points = (described){0};
-}
-
-static spdlrr_status fetch_settings(feeder *self, const store_settings *proposal,
-                                    spdlrr_error *error) {
-    json_auto_t *header = json_pack("{ss so*}", "op", "settings", "proposal",
-                                    proposal ? settings_to_json(proposal) : NULL);
-    AUTO_REPLY reply answer = {0};
-    TRY(client_request(self->server, &(message){.header = header}, INFINITY, &answer, error));
-    self->stored = settings_defaults();
-    return settings_apply(&self->stored, json_object_get(answer.header, "settings"), error);
-}
-
-static spdlrr_status check_wishes(const feeder *self, spdlrr_error *error) {
-    const descriptor_settings *wanted = &self->settings->wanted, *recipe = &self->recipe;
-    if ((wanted->kind && wanted->kind != recipe->kind) ||
-        (wanted->block && wanted->block != recipe->block) ||
-        (wanted->uncentred && !recipe->uncentred))
-        return FAIL(
-            error, SPDLRR_INVALID,
-            "the store's points are made with --descriptor %s and a block size of %zu%s; leave "
-            "these options out, or use another store",
-            descriptor_name(recipe->kind), recipe->block, recipe->uncentred ? ", uncentred" : "");
-    return SPDLRR_OK;
-}
-
-static spdlrr_status settle_recipe(feeder *self, const frame *first, spdlrr_error *error) {
-    const descriptor_settings *wanted = &self->settings->wanted;
-    TRY(fetch_settings(self, NULL, error));
-    if (!settings_are_settled(&self->stored)) {
-        store_settings proposal = self->stored;
-        if (wanted->kind)
-            g_strlcpy(proposal.descriptor, descriptor_name(wanted->kind), SETTING_NAME_SIZE);
-        proposal.block = wanted->block ? (int64_t)wanted->block : proposal.block;
-        proposal.uncentred |= wanted->uncentred;
-        TRY(recipe_propose(&proposal, first, error));
-        if ((size_t)proposal.block > size_min(frame_width(first), frame_height(first)))
-            return FAIL(error, SPDLRR_INVALID, "the first frame, %zux%zu, is smaller than a block",
-                        frame_width(first), frame_height(first));
-        TRY(fetch_settings(self, &proposal, error));
-    }
-    TRY(recipe_from_settings(&self->stored, &self->recipe, error));
-    return check_wishes(self, error);
-}
-
-static spdlrr_status describe(feeder *self, size_t index, size_t worker, const frame *picture,
-                              bool with_thumbnail, described *points, spdlrr_error *error) {
-    if (!self->scratch[worker])
-        TRY(describer_new(pool_isa(self->settings->threads), &self->scratch[worker], error));
-    if (with_thumbnail && self->stored.thumbnails > 0)
-        TRY(image_thumbnail(picture, THUMBNAIL_SIDE, &points->thumbnail, &points->thumbnail_size,
-                            error));
-    spdlrr_status status = recipe_describe(self->scratch[worker], &self->recipe, picture, SIZE_MAX,
-                                           &points->matrices, &points->count, error);
-    if (status != SPDLRR_OK)
-        error_prefix(error, "%s", input_list_source(self->inputs, index));
-    return status;
-}
-
-static spdlrr_status add_frame(const feeder *self, parcel *out, const described *points,
-                               spdlrr_error *error) {
-    size_t d = descriptor_dimension(self->recipe.kind);
-    for (size_t k = 0; k < points->count; k++) {
-        parcel_point point = {d,
-                              points->matrices + k * d * d,
-                              points->frame,
-                              points->time,
-                              points->label,
-                              .thumbnail = k == 0 ? points->thumbnail : NULL,
-                              .thumbnail_size = points->thumbnail_size};
-        TRY(parcel_add(out, &point, error));
-    }
-    return SPDLRR_OK;
-}
-
-/* Whether the input comes as it happens, so that each point should leave at once. */
-static bool is_prompt(const reading *state) {
-    return state->owner->settings->realtime ||
-           input_list_is_live(state->owner->inputs, state->index);
-}
-
-/* A camera or a stream goes by the time of day, a file or a pipe by its own clock. */
-static double point_time(const reading *state, double seconds) {
-    const input_list *inputs = state->owner->inputs;
-    bool piped = strcmp(input_list_name(inputs, state->index), "-") == 0 && !isnan(seconds);
-    bool by_day = input_list_is_live(inputs, state->index) && !piped;
-    return by_day ? 1e-6 * (double)g_get_real_time() : seconds;
-}
-
-static spdlrr_status keep_pace(reading *state, double seconds, spdlrr_error *error) {
-    const feed_settings *settings = state->owner->settings;
-    if (!settings->realtime || isnan(seconds))
-        return SPDLRR_OK;
-    if (isnan(state->started))
-        state->started = clock_seconds() - seconds;
-    for (double left; (left = state->started + seconds - clock_seconds()) > 0;) {
-        TRY(pool_check(settings->threads, error));
-        g_usleep((gulong)(fmin(left, 0.05) * G_USEC_PER_SEC));
-    }
-    return SPDLRR_OK;
-}
-
-static bool is_taken(const feeder *self, size_t index) {
-    return index % size_max(self->settings->every, 1) == 0;
-}
-
-/* The next frame that the store lacks; none at the end. */
-static spdlrr_status read_wanted(reading *state, input_batch *batch, spdlrr_error *error) {
-    feeder *self = state->owner;
-    for (;;) {
-        TRY(pool_check(self->settings->threads, error));
-        TRY(input_read(state->reader, batch, error));
-        if (batch->count == 0)
-            return SPDLRR_OK;
-        if (!is_taken(self, batch->index))
-            continue;
-        if (!self->recipe.kind)
-            TRY(settle_recipe(self, batch->picture, error));
-        int64_t count = (int64_t)descriptor_count(&self->recipe, batch->picture);
-        state->position += count;
-        if (count == 0 || state->position > state->out->stored)
-            return keep_pace(state, batch->seconds, error);
-        state->out->position = state->position;
-    }
-}
-
-static spdlrr_status describe_next_frame(void *job, size_t item, size_t worker,
-                                         spdlrr_error *error) {
-    reading *state = job;
-    input_batch batch = {0};
-    described *points = NULL;
-    AUTO(frame) frame *picture = NULL;
-    bool with_thumbnail = false;
-    (void)item;
-    pthread_mutex_lock(&state->lock);
-    spdlrr_status status = state->ended ? SPDLRR_OK : read_wanted(state, &batch, error);
-    state->ended = status != SPDLRR_OK || batch.count == 0;
-    if (!state->ended) {
-        picture = frame_retain(batch.picture);
-        points = &state->owner->round[state->taken++];
-        *points = (described){.frame = (int64_t)batch.index,
-                              .time = point_time(state, batch.seconds),
-                              .label = g_strdup(batch.labels[0])};
-        with_thumbnail = !(batch.seconds < state->next_thumbnail);
-        if (with_thumbnail)
-            state->next_thumbnail = batch.seconds + 1.0 / THUMBNAILS_PER_SECOND;
-    }
-    pthread_mutex_unlock(&state->lock);
-    if (!picture)
-        return status;
-    return describe(state->owner, state->index, worker, picture, with_thumbnail, points, error);
-}
-
-static size_t round_length(const feeder *self) {
-    return self->recipe.block ? self->round_size * BLOCK_FRAMES_PER_THREAD / FRAMES_PER_THREAD
-                              : self->round_size;
-}
-
-static spdlrr_status feed_frames(reading *state, spdlrr_error *error) {
-    feeder *self = state->owner;
-    while (!state->ended) {
-        size_t length = is_prompt(state) || !self->recipe.kind ? 1 : round_length(self);
-        state->taken = 0;
-        spdlrr_status status =
-            pool_run(self->settings->threads, length, describe_next_frame, state, error);
-        spdlrr_status sent = SPDLRR_OK;
-        for (size_t k = 0; k < state->taken && self->round[k].matrices && sent == SPDLRR_OK; k++)
-            sent = add_frame(self, state->out, &self->round[k], error);
-        if (state->taken > 0)
-            observer_progress(&self->settings->observer, state->out->source,
-                              (size_t)self->round[state->taken - 1].frame + 1,
-                              input_about(state->reader).count);
-        for (size_t k = 0; k < state->taken; k++)
-            described_clear(&self->round[k]);
-        TRY(sent);
-        if (!state->ended || status != SPDLRR_OK)
-            TRY(parcel_send(state->out, error));
-        TRY(status);
-    }
-    return SPDLRR_OK;
-}
-
-static spdlrr_status add_matrices(reading *state, const input_batch *batch, spdlrr_error *error) {
-    input_info about = input_about(state->reader);
-    size_t d = about.dimension;
-    for (size_t k = 0; k < batch->count; k++) {
-        if (!is_taken(state->owner, batch->index + k))
-            continue;
-        double seconds = k == 0           ? batch->seconds
-                         : about.rate > 0 ? batch->seconds + (double)k / about.rate
-                                          : NAN;
-        if (state->out->position >= state->out->stored)
-            TRY(keep_pace(state, seconds, error));
-        parcel_point point = {d,
-                              batch->matrices + k * d * d,
-                              (int64_t)(batch->index + k),
-                              point_time(state, seconds),
-                              batch->labels[k],
-                              .repaired = batch->repaired[k]};
-        TRY(parcel_add(state->out, &point, error));
-        if (state->owner->settings->realtime || (is_prompt(state) && k + 1 == batch->count))
-            TRY(parcel_send(state->out, error));
-    }
-    return SPDLRR_OK;
-}
-
-static spdlrr_status feed_matrices(reading *state, spdlrr_error *error) {
-    const feed_settings *settings = state->owner->settings;
-    for (input_batch batch;;) {
-        TRY(pool_check(settings->threads, error));
-        TRY(input_read(state->reader, &batch, error));
-        if (batch.count == 0)
-            return SPDLRR_OK;
-        TRY(add_matrices(state, &batch, error));
-        observer_progress(&settings->observer, state->out->source, batch.index + batch.count,
-                          input_about(state->reader).count);
-    }
-}
-
-static spdlrr_status feed_input(feeder *self, size_t index, spdlrr_error *error) {
-    AUTO(input) input *reader = NULL;
-    TRY(input_open(self->inputs, index, &reader, error));
-    reading state = {self,
-                     index,
-                     reader,
-                     &self->parcels[index - self->first],
-                     PTHREAD_MUTEX_INITIALIZER,
-                     .started = NAN,
-                     .next_thumbnail = -INFINITY};
-    TRY((input_about(reader).dimension ? feed_matrices : feed_frames)(&state, error));
-    if (input_warning(reader))
-        observer_notice(&self->settings->observer, "%s", input_warning(reader));
-    return parcel_finish(state.out, input_rejected(reader), error);
-}
+#include "workers/feeder_state.h"
 
 typedef struct stills {
     feeder *owner;
     size_t first;
 } stills;
 
-/* Anything amiss is left for feed_input, which then tells of it in the order of the inputs. */
+/* Anything amiss is left for feeder_read_input, which then tells of it in the order of the inputs.
+ */
 static spdlrr_status describe_still(void *job, size_t item, size_t worker, spdlrr_error *error) {
     feeder *self = ((stills *)job)->owner;
     size_t index = ((stills *)job)->first + item;
@@ -313,7 +23,7 @@ static spdlrr_status describe_still(void *job, size_t item, size_t worker, spdlr
     described *points = &self->round[item];
     *points = (described){.time = batch.seconds, .label = g_strdup(batch.labels[0])};
     points->whole =
-        describe(self, index, worker, batch.picture, true, points, error) == SPDLRR_OK &&
+        feeder_describe(self, index, worker, batch.picture, true, points, error) == SPDLRR_OK &&
         input_read(reader, &batch, error) == SPDLRR_OK && batch.count == 0 &&
         !input_warning(reader);
     return SPDLRR_OK;
@@ -336,7 +46,7 @@ static spdlrr_status feed_stills(feeder *self, size_t first, size_t count, size_
     spdlrr_status sent = SPDLRR_OK;
     for (*done = 0; *done < count && self->round[*done].whole && sent == SPDLRR_OK; ++*done) {
         parcel *out = &self->parcels[first + *done - self->first];
-        sent = add_frame(self, out, &self->round[*done], error);
+        sent = feeder_add_frame(self, out, &self->round[*done], error);
         if (sent == SPDLRR_OK)
             sent = parcel_finish(out, 0, error);
     }
@@ -388,7 +98,7 @@ static spdlrr_status feed_group(feeder *self, size_t end, spdlrr_error *error) {
     TRY(look_up_inputs(self, end - self->first, error));
     for (size_t index = self->first; index < end;) {
         size_t count = 0, done = 0;
-        while (self->recipe.kind && count < round_length(self) && index + count < end &&
+        while (self->recipe.kind && count < feeder_round_length(self) && index + count < end &&
                looks_still(self, index + count))
             count++;
         if (count > 0)
@@ -397,7 +107,7 @@ static spdlrr_status feed_group(feeder *self, size_t end, spdlrr_error *error) {
         if (count > 0 && done == count)
             continue;
         if (!self->complete[index - self->first])
-            TRY(feed_input(self, index, error));
+            TRY(feeder_read_input(self, index, error));
         index++;
     }
     return SPDLRR_OK;

@@ -3,6 +3,7 @@ library_sources += files(
   'answers.c',
   'client.c',
   'feeder.c',
+  'feeder_reading.c',
   'keys.c',
   'learner.c',
   'learner_saving.c',

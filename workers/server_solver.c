@@ -125,12 +125,18 @@ static double keep_up(schedule *plan) {
     return (learner_is_saved(self->solver) ? next : fmin(next, plan->save_at)) - clock_seconds();
 }
 
+/* Whether the changes (may be NULL) are to no more than lambda and the tolerance. */
+static bool only_tunes(const json_t *changes) {
+    size_t tuned = !!json_object_get(changes, "lambda") + !!json_object_get(changes, "tolerance");
+    return json_object_size(changes) == tuned;
+}
+
 static spdlrr_status obey(schedule *plan, job *order, spdlrr_error *error) {
     server *self = plan->owner;
     const json_t *settings = json_object_get(order->request.header, "settings");
     if (server_stopping(self, STOP_WORK_AFTER))
         return FAIL(error, SPDLRR_CANCELLED, "the server is stopping");
-    if (settings || strcmp(order->op, "forget") == 0)
+    if (!only_tunes(settings) || strcmp(order->op, "forget") == 0)
         TRY(job_check_trust(order, error));
     if (strcmp(order->op, "sync") == 0) {
         if (is_behind(plan))

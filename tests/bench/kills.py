@@ -1,4 +1,4 @@
-"""Kills a loaded server at random moments, and checks that no acknowledged point is lost or doubled.
+"""Kills a loaded server at random moments: no acknowledged point may be lost or doubled.
 
 The producers send each unacknowledged batch again to the next server, as a real one would.
 """

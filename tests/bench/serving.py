@@ -46,7 +46,7 @@ def certify(atoms: Array, w: Array, lam: float) -> tuple[float, float]:
 
 
 def connect(kind: int, endpoint: str, **options: Any) -> zmq.Socket[bytes]:
-    socket = zmq.Context.instance().socket(kind)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
     for name, value in {"linger": 0, "rcvtimeo": 1000 * PATIENCE, **options}.items():
         setattr(socket, name, value)
     socket.connect(endpoint)

@@ -383,12 +383,13 @@ def test_other_addresses_need_keys_or_consent(spdlrr, option):
     assert Path("notes").read_text() == "mine" and not Path("s.db").exists()
 
 
-def test_a_named_endpoint_cannot_delete_or_reconfigure(serve):
+def test_a_named_endpoint_cannot_delete_or_reconfigure(spdlrr, serve):
     server = serve(*LOOPBACK, "--open-to-all")
     server.ask(points(5, 2))
     for op in ("forget", "keep", "label", "configure", "solve"):
         assert "private socket" in server.ask(op=op, ids=[0], settings={"dictionary": 1})["error"]
-    assert server.settled()["atoms"] == 5
+    tuned = spdlrr.json("solve", server.ingest, "--lambda", 2)
+    assert (tuned["atoms"], tuned["lambda"]) == (5, 2)
 
 
 def test_curve_admits_only_listed_keys(spdlrr):

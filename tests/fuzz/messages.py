@@ -15,7 +15,7 @@ frame = np.arange(8 * 8 * 3, dtype=np.uint8).reshape(8, 8, 3)
 jpeg, png = (cv2.imencode(kind, frame)[1].tobytes() for kind in (".jpg", ".png"))
 one = {"dtype": "float64", "shape": [2, 2]}
 two = {"dtype": "float32", "shape": [2, 2, 2]}
-pair = np.float32([matrix, 2 * matrix]).tobytes()
+pair = np.array([matrix, 2 * matrix], np.float32).tobytes()
 span = {"hash": "ab", "from": 0, "last": True}
 requests = [
     ({**one, "source": "a", "seq": 1, "time": 2.5, "label": "x"}, matrix.tobytes()),
