@@ -14,6 +14,9 @@ enum {
 /* Coarser text would have well-conditioned matrices taken for singular. */
 static const double coarsest_precision = 1e-3;
 
+/* Numbers that all lie below this are covariances in small units, however valid as correlations. */
+static const double least_correlation = 1e-4;
+
 typedef struct reading {
     row_layout layout;
     size_t skipped; /* leading columns */
@@ -109,6 +112,18 @@ static bool may_begin_with_id(const ndarray *rows) {
             !(column_is_whole(rows, 1) && column_is_whole(rows, 2)));
 }
 
+static bool may_be_correlations(const ndarray *rows, size_t skipped) {
+    for (size_t i = 0; i < rows->shape[0]; i++) {
+        for (size_t j = skipped; j < rows->shape[1]; j++) {
+            double value;
+            ndarray_read_run(rows, i, j, 0, 1, &value);
+            if (fabs(value) >= least_correlation)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Readings that give the same matrices as an earlier one are left out. */
 static bool is_distinct(row_layout layout, size_t d) {
     switch (layout) {
@@ -131,8 +146,11 @@ static size_t list_readings(const ndarray *rows, row_layout wanted, reading *way
         for (row_layout layout = LAYOUT_MATRIX; layout <= LAYOUT_LOWER_CORRELATION; layout++) {
             size_t d = dimension_for(layout, rows->shape[1] - skipped);
             size_t rows_each = layout == LAYOUT_MATRIX ? d : 1;
-            if (d == 0 || d > SPD_MAX_DIMENSION || height % rows_each != 0 ||
-                !(wanted == LAYOUT_AUTO ? is_distinct(layout, d) : layout == wanted))
+            if (d == 0 || d > SPD_MAX_DIMENSION || height % rows_each != 0)
+                continue;
+            bool likely = is_distinct(layout, d) &&
+                          (!is_correlation(layout) || may_be_correlations(rows, skipped));
+            if (wanted == LAYOUT_AUTO ? !likely : layout != wanted)
                 continue;
             ways[count++] = (reading){layout, skipped, d, .count = height / rows_each};
         }

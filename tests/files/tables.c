@@ -72,9 +72,10 @@ Test(tables, a_header_that_names_the_entries_settles_the_reading) {
     check_matrices(csv("r10,r20,r21,r30,r31,r32\n.1,.2,.15,.3,.05,.25\n"), DEFAULTS, 1, 4, one);
 }
 
-Test(tables, one_bad_small_triangle_does_not_make_them_correlations) {
-    check_refused(csv("2e-9,1e-9,2e-9\n3e-9,1e-9,2e-9\n1e-9,2e-9,1e-9\n4e-9,1e-9,4e-9\n"), DEFAULTS,
-                  "--layout");
+Test(tables, small_covariances_are_not_taken_for_correlations) {
+    check_matrices(csv("2e-9,1e-9,3e-9\n"), DEFAULTS, 1, 2, (double[]){2e-9, 1e-9, 1e-9, 3e-9});
+    check_refused(csv("2e-9,1e-9,2e-9\n1e-9,2e-9,1e-9\n"), DEFAULTS, "matrix 1 is indefinite");
+    check_refused(csv(".2,.1,.2\n.3,.1,.2\n.1,.2,.1\n.4,.1,.4\n"), DEFAULTS, "--layout");
 }
 
 Test(tables, faults_are_named_with_their_place) {
