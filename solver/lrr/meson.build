@@ -2,6 +2,7 @@ library_sources += files(
   'cache.c',
   'coding.c',
   'dictionary.c',
+  'dual.c',
   'factor.c',
   'factored.c',
   'keeper.c',

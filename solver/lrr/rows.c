@@ -20,14 +20,10 @@ typedef enum operation {
     TRACE,
     APPLY,
     GATHER,
-    COUNT,
+    COUNT, /* the logarithms that the other members computed since last asked */
     ATOMS,
     DISMISS,
 } operation;
-
-static share_step *const steps[ATOMS] = {share_spread, share_set_lambda,  share_sweep,
-                                         share_solve,  share_update_dual, share_trace,
-                                         share_apply,  share_gather,      share_count};
 
 /* The sizes count doubles. For ATOMS, k is the dimension and `out` the room to reserve. */
 typedef struct request {
@@ -41,6 +37,40 @@ struct rows {
     share *part;
     size_t n, k, passes;
 };
+
+/* Writes one member's term of the answer, which is a sum over the team. */
+static spdlrr_status answer(dictionary *atoms, share *part, request asked, const double *in,
+                            double *out, spdlrr_error *error) {
+    size_t k = asked.k, n = atoms->size;
+    switch (asked.what) {
+    case SPREAD:
+        return slots_spread(atoms, out, error);
+    case SET_LAMBDA:
+        share_set_lambda(part, *in);
+        break;
+    case SWEEP:
+        return share_sweep(part, k, in, in + k * n, in + k * n + k, out, error);
+    case SOLVE:
+        return share_solve(part, in, out, error);
+    case UPDATE_DUAL:
+        return share_update_dual(part, error);
+    case TRACE:
+        *out = dual_trace(share_dual(part));
+        break;
+    case APPLY:
+        return dual_apply(share_dual(part), k, in, out, error);
+    case GATHER:
+        share_gather(part, out);
+        break;
+    case COUNT:
+        *out = atoms->members->member ? (double)atomic_exchange(&atoms->computed, 0) : 0;
+        break;
+    case ATOMS:
+    case DISMISS:
+        break;
+    }
+    return SPDLRR_OK;
+}
 
 /* The leader sends `asked`; the others receive it. */
 static request exchange(const team *members, request asked) {
@@ -58,7 +88,7 @@ static void announce(const team *members, request asked, const double *in) {
 static spdlrr_status ask(rows *all, request asked, const double *in, double *out,
                          spdlrr_error *error) {
     announce(all->members, asked, in);
-    spdlrr_status status = steps[asked.what](all->part, asked.k, in, out, error);
+    spdlrr_status status = answer(all->atoms, all->part, asked, in, out, error);
     if (all->members && asked.out)
         all->members->reduce(all->members->transport, out, asked.out);
     return status;
@@ -180,7 +210,7 @@ spdlrr_status team_serve(const team *members, pool *threads, size_t memory, spdl
             return FAIL_MEMORY(error);
         members->broadcast(members->transport, values, asked.in);
         if (asked.what != ATOMS) {
-            TRY(steps[asked.what](part, asked.k, values, values + asked.in, error));
+            TRY(answer(atoms, part, asked, values, values + asked.in, error));
             if (asked.out)
                 members->reduce(members->transport, values + asked.in, asked.out);
             continue;

@@ -10,7 +10,7 @@ struct share {
     size_t n, groups, owned, workers;
     size_t run; /* groups per item of a sweep */
     double lambda;
-    float *dual;   /* G: owned x groups x TILE_ENTRY */
+    dual_matrix *dual;
     float **tiles; /* per worker, for rows that are not held */
 
     /* The current basis. These arrays have room for `room` vectors. */
@@ -48,16 +48,11 @@ static size_t scratch_bytes(const share *part, size_t k) {
     return row_kernel_scratch(k) + (k * sizeof(double) + part->atoms->m * sizeof(float)) * LANES;
 }
 
-static size_t dual_bytes(const share *part) {
-    return part->owned * part->groups * TILE_ENTRY * sizeof(float);
-}
-
 static size_t lanes_of(const share *part, size_t item) {
     return size_min(LANES, part->n - (part->atoms->first + item) * LANES);
 }
 
 spdlrr_status share_new(dictionary *atoms, share **result, spdlrr_error *error) {
-    TRY(dictionary_refresh(atoms, error));
     AUTO(share) share *part = NEW(share, 1, 1);
     if (!part)
         return FAIL_MEMORY(error);
@@ -68,11 +63,10 @@ spdlrr_status share_new(dictionary *atoms, share **result, spdlrr_error *error) 
                     .workers = pool_size(atoms->threads)};
     part->run = size_min(size_max(part->owned / part->workers / 8, 1), 4);
     part->tiles = NEW(float *, 1, part->workers);
-    part->dual = pages_scratch(dual_bytes(part));
-    if (!part->tiles || !part->dual)
-        return FAIL(error, SPDLRR_NO_MEMORY,
-                    "out of memory: the dual matrix of %zu atoms takes %zu MiB", part->n,
-                    dual_bytes(part) >> 20);
+    if (!part->tiles)
+        return FAIL_MEMORY(error);
+    TRY(dual_new(atoms, &part->dual, error));
+    TRY(dictionary_refresh(atoms, error));
     *result = TAKE(part);
     return SPDLRR_OK;
 }
@@ -94,8 +88,16 @@ void share_free(share *part) {
     for (size_t worker = 0; part->tiles && worker < part->workers; worker++)
         free(part->tiles[worker]);
     free(part->tiles);
-    free(part->dual);
+    dual_free(part->dual);
     free(part);
+}
+
+const dual_matrix *share_dual(const share *part) {
+    return part->dual;
+}
+
+void share_set_lambda(share *part, double lambda) {
+    part->lambda = lambda;
 }
 
 static spdlrr_status make_room(share *part, size_t k, spdlrr_error *error) {
@@ -156,8 +158,7 @@ static void dual_group(const share *part, size_t item, size_t worker, const floa
     for (size_t lane = 0; lane < LANES; lane++)
         y[lane] = (float)state.y[lane];
     part->atoms->kernel->residual(m, part->k, state.p, state.w, 1 / part->lambda, z);
-    part->atoms->kernel->dual(m, part->groups, tiles, z, y,
-                              part->dual + item * part->groups * TILE_ENTRY);
+    part->atoms->kernel->dual(m, part->groups, tiles, z, y, dual_rows(part->dual, item));
 }
 
 static spdlrr_status sweep_group(share *part, size_t item, size_t worker, spdlrr_error *error) {
@@ -206,149 +207,48 @@ static spdlrr_status run_for_totals(share *part, size_t count, pool_task *task, 
     return SPDLRR_OK;
 }
 
-spdlrr_status share_spread(share *part, size_t k, const double *in, double *out,
-                           spdlrr_error *error) {
-    (void)k, (void)in;
-    return slots_spread(part->atoms, out, error);
-}
-
-spdlrr_status share_set_lambda(share *part, size_t k, const double *in, double *out,
-                               spdlrr_error *error) {
-    (void)k, (void)out, (void)error;
-    part->lambda = in[0];
-    return SPDLRR_OK;
-}
-
-spdlrr_status share_sweep(share *part, size_t k, const double *in, double *out,
-                          spdlrr_error *error) {
+spdlrr_status share_sweep(share *part, size_t k, const double *basis, const double *weights,
+                          const double *wanted, double *totals, spdlrr_error *error) {
     TRY(make_room(part, k, error));
     size_t n = part->n;
     part->k = k;
-    part->wanted = in + k * n + k;
+    part->wanted = wanted;
     memset(part->basis + n * k, 0, (part->groups * LANES - n) * k * sizeof *part->basis);
     memset(part->precision, 0, spd_packed_size(k) * sizeof *part->precision);
     for (size_t j = 0; j < k; j++) {
         double sum = 0;
         for (size_t slot = 0; slot < n; slot++)
-            sum += part->basis[slot * k + j] = (float)in[j * n + slot];
+            sum += part->basis[slot * k + j] = (float)basis[j * n + slot];
         for (size_t lane = 0; lane < LANES; lane++)
             part->sums[j * LANES + lane] = sum;
-        part->precision[spd_packed_size(j) + j] = 1 / in[k * n + j];
+        part->precision[spd_packed_size(j) + j] = 1 / weights[j];
     }
-    return run_for_totals(part, size_groups(part->owned, part->run), sweep_run, out, error);
+    return run_for_totals(part, size_groups(part->owned, part->run), sweep_run, totals, error);
 }
 
-spdlrr_status share_solve(share *part, size_t k, const double *in, double *out,
+spdlrr_status share_solve(share *part, const double *precision, double *totals,
                           spdlrr_error *error) {
+    size_t k = part->k;
     for (size_t i = 0; i < k; i++)
-        memcpy(part->precision + spd_packed_size(i), in + i * k, (i + 1) * sizeof *in);
-    return run_for_totals(part, part->owned, solve_group, out, error);
+        memcpy(part->precision + spd_packed_size(i), precision + i * k,
+               (i + 1) * sizeof *precision);
+    return run_for_totals(part, part->owned, solve_group, totals, error);
 }
 
-spdlrr_status share_update_dual(share *part, size_t k, const double *in, double *out,
-                                spdlrr_error *error) {
-    (void)k, (void)in, (void)out;
+spdlrr_status share_update_dual(share *part, spdlrr_error *error) {
     return pool_run(part->atoms->threads, part->owned, update_group, part, error);
 }
 
-spdlrr_status share_trace(share *part, size_t k, const double *in, double *out,
-                          spdlrr_error *error) {
-    (void)k, (void)in, (void)error;
-    *out = 0;
-    for (size_t item = 0; item < part->owned; item++) {
-        const float *dual = part->dual + item * part->groups * TILE_ENTRY;
-        *out += cblas_dsdot((int)(part->n * LANES), dual, 1, dual, 1);
-    }
-    return SPDLRR_OK;
-}
-
-spdlrr_status share_gather(share *part, size_t k, const double *in, double *out,
-                           spdlrr_error *error) {
-    (void)in, (void)error;
-    memset(out, 0, part->n * (k + 1) * sizeof *out);
+void share_gather(const share *part, double *solutions) {
+    size_t k = part->k;
+    memset(solutions, 0, part->n * (k + 1) * sizeof *solutions);
     for (size_t item = 0; item < part->owned; item++) {
         group_state state = state_of(part, item);
         for (size_t lane = 0; lane < lanes_of(part, item); lane++) {
-            double *row = out + ((part->atoms->first + item) * LANES + lane) * (k + 1);
+            double *row = solutions + ((part->atoms->first + item) * LANES + lane) * (k + 1);
             for (size_t j = 0; j < k; j++)
                 row[j] = state.w[j * LANES + lane];
             row[k] = state.y[lane];
         }
     }
-    return SPDLRR_OK;
-}
-
-spdlrr_status share_count(share *part, size_t k, const double *in, double *out,
-                          spdlrr_error *error) {
-    (void)k, (void)in, (void)error;
-    *out = part->atoms->members->member ? (double)atomic_exchange(&part->atoms->computed, 0) : 0;
-    return SPDLRR_OK;
-}
-
-/* For products with G the vectors go across the lanes: strips x slots x LANES. */
-typedef struct apply_job {
-    const share *part;
-    size_t strips, parts;
-    const float *vectors;
-    float *images; /* one set per item */
-} apply_job;
-
-static spdlrr_status apply_rows(void *argument, size_t item, size_t worker, spdlrr_error *error) {
-    (void)worker;
-    const apply_job *job = argument;
-    const share *part = job->part;
-    size_t strip = part->groups * TILE_ENTRY;
-    AUTO_FREE float *middle = NEW(float, job->strips, TILE_ENTRY);
-    if (!middle)
-        return FAIL_MEMORY(error);
-    for (size_t group = item; group < part->owned; group += job->parts) {
-        const float *dual = part->dual + group * strip;
-        memset(middle, 0, job->strips * TILE_ENTRY * sizeof *middle);
-        /* Short sums, then added up, keep the rounding error from growing with n. */
-        for (size_t start = 0; start < part->groups; start += 16)
-            part->atoms->kernel->multiply(
-                &(lane_product){.rows = job->strips,
-                                .columns = LANES,
-                                .blocks = size_min(16, part->groups - start),
-                                .vectors = job->vectors + start * TILE_ENTRY,
-                                .block_step = TILE_ENTRY,
-                                .row_step = strip,
-                                .scalars = dual + start * TILE_ENTRY,
-                                .scalar_step = LANES,
-                                .column_step = 1,
-                                .out = middle});
-        part->atoms->kernel->multiply(
-            &(lane_product){.rows = job->strips,
-                            .columns = part->groups * LANES,
-                            .blocks = 1,
-                            .vectors = middle,
-                            .row_step = TILE_ENTRY,
-                            .scalars = dual,
-                            .scalar_step = 1,
-                            .column_step = LANES,
-                            .out = job->images + item * job->strips * strip});
-    }
-    return SPDLRR_OK;
-}
-
-spdlrr_status share_apply(share *part, size_t k, const double *in, double *out,
-                          spdlrr_error *error) {
-    size_t n = part->n, strips = size_groups(k, LANES), strip = part->groups * TILE_ENTRY;
-    size_t parts = size_min(part->workers, part->owned);
-    AUTO_FREE float *vectors = NEW(float, (1 + parts) * strips, strip);
-    if (!vectors)
-        return FAIL_MEMORY(error);
-    for (size_t j = 0; j < k; j++)
-        for (size_t slot = 0; slot < n; slot++)
-            vectors[j / LANES * strip + slot * LANES + j % LANES] = (float)in[j * n + slot];
-    apply_job job = {part, strips, parts, vectors, vectors + strips * strip};
-    TRY(pool_run(part->atoms->threads, parts, apply_rows, &job, error));
-    memset(out, 0, k * n * sizeof *out);
-    for (size_t item = 0; item < parts; item++)
-        for (size_t j = 0; j < k; j++) {
-            const float *image = job.images + (item * strips + j / LANES) * strip + j % LANES;
-            for (size_t slot = 0; slot < n; slot++)
-                out[j * n + slot] += image[slot * LANES];
-        }
-    return SPDLRR_OK;
 }
