@@ -134,5 +134,6 @@ spdlrr_status krylov_bounds(const krylov *space, rows *all, double *lower, doubl
             matrix[entry] = space->projected[entry] + gram[entry] / (*lower - outside);
         TRY(linalg_largest(size, matrix, upper, error));
     }
-    return space->blocks < 3 ? SPDLRR_OK : bound_by_residuals(space, gram, matrix, upper, error);
+    bool explored = space->blocks >= 3 || space->newest == size;
+    return explored ? bound_by_residuals(space, gram, matrix, upper, error) : SPDLRR_OK;
 }

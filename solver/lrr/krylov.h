@@ -29,7 +29,8 @@ spdlrr_status krylov_extend(krylov *space, rows *all, double threshold, spdlrr_e
 
 /* Bounds on M's largest eigenvalue. The lower one is the largest Ritz value. For the upper one,
  * the trace of M outside the space gives a proof where it is small enough. Elsewhere it is the
- * largest sum of a Ritz value and its residual's norm, from the third block on. */
+ * largest sum of a Ritz value and its residual's norm, from the third block on, or once
+ * the space has stopped growing. */
 spdlrr_status krylov_bounds(const krylov *space, rows *all, double *lower, double *upper,
                             spdlrr_error *error);
 

@@ -103,6 +103,23 @@ Test(solve, degenerate_sets_work) {
     }
 }
 
+Test(solve, equidistant_points_are_certified) {
+    /* G has only two singular values, so the Krylov space stops growing at once. */
+    enum {
+        N = 24
+    };
+    AUTO_FREE double *points = NEW(double, N, N *N);
+    for (size_t k = 0; k < N; k++)
+        for (size_t i = 0; i < N; i++)
+            points[(k * N + i) * N + i] = i == k ? M_E : 1;
+    AUTO(model) model *fitted = NULL;
+    solve_settings settings = {.lambda = 1.2, .tolerance = 1e-4};
+    CHECK_OK(solve_points(problem_pool(), N, points, N, &settings, &fitted, &failure));
+    cr_assert(fitted->info.converged, "gap %g", fitted->info.gap);
+    cr_assert_eq(fitted->rank, 1);
+    cr_assert_leq(problem_audit(fitted), 1e-4);
+}
+
 Test(solve, strong_curvature_converges) {
     enum {
         D = 8,
