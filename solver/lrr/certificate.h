@@ -19,6 +19,7 @@ typedef struct certificate {
     double objective;   /* of a feasible W */
     double multipliers; /* sum y_i */
     double residuals;   /* sum |z_i|^2 */
+    double rounding;    /* how much more the objective may be in exact arithmetic */
 } certificate;
 
 /* The relative gap, given a bound from above on sigma_max(G)^2. */

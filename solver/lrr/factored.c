@@ -22,7 +22,8 @@ enum {
 
 certificate iterate_certificate(const iterate *it) {
     size_t k = it->right.k;
-    certificate proof = {it->totals[0] / 2, it->totals[0], it->totals[0]};
+    certificate proof = {
+        .objective = it->totals[0] / 2, .multipliers = it->totals[0], .residuals = it->totals[0]};
     for (size_t i = 0; i < k; i++) {
         proof.objective += it->right.weights[i] / 2;
         proof.residuals -= it->right.weights[i] * it->totals[1 + i * k + i];
@@ -85,7 +86,7 @@ static spdlrr_status exact_certificate(const iterate *it, certificate *proof, sp
     proof->objective = proof->residuals / 2;
     for (size_t i = 0; i < k; i++)
         proof->objective += sqrt(fmax(values[i], 0));
-    return SPDLRR_OK;
+    return rows_rounding(it->all, &proof->rounding, error);
 }
 
 /* Grows the Krylov space until the gap is surely within the tolerance, or surely not. For the

@@ -18,6 +18,7 @@ typedef enum operation {
     SOLVE,
     UPDATE_DUAL,
     TRACE,
+    ROUNDING,
     APPLY,
     GATHER,
     COUNT, /* the logarithms that the other members computed since last asked */
@@ -56,6 +57,9 @@ static spdlrr_status answer(dictionary *atoms, share *part, request asked, const
         return share_update_dual(part, error);
     case TRACE:
         *out = dual_trace(share_dual(part));
+        break;
+    case ROUNDING:
+        *out = share_rounding(part);
         break;
     case APPLY:
         return dual_apply(share_dual(part), k, in, out, error);
@@ -172,6 +176,10 @@ spdlrr_status rows_update_dual(rows *all, spdlrr_error *error) {
 
 spdlrr_status rows_trace(rows *all, double *trace, spdlrr_error *error) {
     return ask(all, (request){TRACE, .out = 1}, NULL, trace, error);
+}
+
+spdlrr_status rows_rounding(rows *all, double *rounding, spdlrr_error *error) {
+    return ask(all, (request){ROUNDING, .out = 1}, NULL, rounding, error);
 }
 
 spdlrr_status rows_apply(rows *all, size_t count, const double *vectors, double *images,

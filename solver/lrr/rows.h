@@ -41,6 +41,10 @@ spdlrr_status rows_update_dual(rows *all, spdlrr_error *error);
 /* The trace of G'G. */
 spdlrr_status rows_trace(rows *all, double *trace, spdlrr_error *error);
 
+/* A generous estimate of the loss that single precision hides from the latest solutions. It grows
+ * as 1 / lambda, and matters only far below the default. */
+spdlrr_status rows_rounding(rows *all, double *rounding, spdlrr_error *error);
+
 /* images = vectors G'G, both count x n. */
 spdlrr_status rows_apply(rows *all, size_t count, const double *vectors, double *images,
                          spdlrr_error *error);

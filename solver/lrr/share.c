@@ -1,6 +1,7 @@
 #include "solver/lrr/share.h"
 
 #include <cblas.h>
+#include <float.h>
 #include <string.h>
 
 #include "solver/base/pages.h"
@@ -237,6 +238,22 @@ spdlrr_status share_solve(share *part, const double *precision, double *totals,
 
 spdlrr_status share_update_dual(share *part, spdlrr_error *error) {
     return pool_run(part->atoms->threads, part->owned, update_group, part, error);
+}
+
+/* Each entry of P_i is off by a few roundings, and by more the longer its sum. These errors are
+ * independent, so their squares add up in z_i = P_i w however much the terms themselves cancel. */
+double share_rounding(const share *part) {
+    double squares = 0;
+    for (size_t item = 0; item < part->owned; item++) {
+        group_state state = state_of(part, item);
+        for (size_t j = 0; j < part->k; j++) {
+            const double *w = state.w + j * LANES;
+            const double *diagonal = state.gram + (spd_packed_size(j) + j) * LANES;
+            for (size_t lane = 0; lane < LANES; lane++)
+                squares += diagonal[lane] * w[lane] * w[lane];
+        }
+    }
+    return squares * FLT_EPSILON * FLT_EPSILON * (2 + (double)part->n / 256);
 }
 
 void share_gather(const share *part, double *solutions) {

@@ -21,6 +21,7 @@ spdlrr_status share_sweep(share *part, size_t k, const double *basis, const doub
 spdlrr_status share_solve(share *part, const double *precision, double *totals,
                           spdlrr_error *error);
 spdlrr_status share_update_dual(share *part, spdlrr_error *error);
+double share_rounding(const share *part);
 void share_gather(const share *part, double *solutions);
 
 #endif

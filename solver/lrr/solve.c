@@ -26,8 +26,9 @@ spdlrr_status solve_check(const dictionary *atoms, const solve_settings *setting
 double certificate_gap(const certificate *proof, double sigma_squared) {
     double t = fmin(1 / sqrt(sigma_squared), proof->multipliers / fmax(proof->residuals, 1e-300));
     double lower = t * proof->multipliers - t * t * proof->residuals / 2;
-    double gap = (proof->objective - lower) / lower;
-    return t > 0 && lower > 0 && gap < MAX_GAP ? fmax(gap, 0) + GAP_ROUNDING : MAX_GAP;
+    double gap = (fmax(proof->objective - lower, 0) + proof->rounding) / lower;
+    return isfinite(proof->objective) && t > 0 && lower > 0 && gap < MAX_GAP ? gap + GAP_ROUNDING
+                                                                             : MAX_GAP;
 }
 
 bool solve_report(const solve_settings *settings, double started, size_t max_passes,

@@ -163,7 +163,7 @@ static void make_feasible(const iteration *it, double *feasible) {
 static spdlrr_status measure(iteration *it, solve_info *info, spdlrr_error *error) {
     size_t n = it->n;
     double values[SOLVE_SVT_MAX_ATOMS];
-    certificate proof;
+    certificate proof = {0};
     TRY(take_gradient(it, &proof, error));
     TRY(linalg_svd(n, n, it->products, NULL, values, NULL, error));
     double sigma = values[0];

@@ -50,7 +50,7 @@ double problem_difference(const model *one, const model *other) {
     return worst;
 }
 
-double problem_audit(const model *fitted) {
+static double judge(const model *fitted, double *lower) {
     size_t n = fitted->atoms, d = fitted->dimension, area = d * d;
     AUTO_FREE double *w = problem_w(fitted);
     AUTO_FREE double *dual = NEW(double, n + 1, n);
@@ -75,8 +75,19 @@ double problem_audit(const model *fitted) {
     for (size_t k = 0; k < n; k++)
         nuclear += values[k];
     double objective = loss + fitted->lambda * nuclear;
-    CHECK_NEAR(fitted->info.objective / objective, 1, 1e-6);
     CHECK_OK(linalg_svd(n, n, dual, NULL, values, NULL, &failure));
     double t = fmin(fitted->lambda / values[0], multipliers / fmax(2 * loss, 1e-300));
-    return objective / (t * multipliers - t * t * loss) - 1;
+    *lower = t * multipliers - t * t * loss;
+    return objective;
+}
+
+double problem_objective(const model *fitted) {
+    double lower;
+    return judge(fitted, &lower);
+}
+
+double problem_audit(const model *fitted) {
+    double lower, objective = judge(fitted, &lower);
+    CHECK_NEAR(fitted->info.objective / objective, 1, 1e-6);
+    return objective / lower - 1;
 }

@@ -23,6 +23,9 @@ double *problem_w(const model *fitted);
 /* The largest difference between two models' W. */
 double problem_difference(const model *one, const model *other);
 
+/* The objective of the model's W. */
+double problem_objective(const model *fitted);
+
 /* Checks the reported objective and the row sums, and returns the gap that a full SVD proves. */
 double problem_audit(const model *fitted);
 

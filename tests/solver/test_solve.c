@@ -154,6 +154,20 @@ Test(solve, lambda_may_be_far_from_its_default) {
     cr_assert_eq(dictionary_logs_computed(atoms), N * (N - 1));
 }
 
+Test(solve, the_gap_covers_the_rounding_that_a_tiny_lambda_magnifies) {
+    for (size_t d = 1; d <= 3; d++) {
+        AUTO_FREE double *points = points_random(d, d, 30, 6, 1);
+        for (int power = -6; power >= -11; power--) {
+            AUTO(model) model *fitted = NULL;
+            solve_settings settings = {
+                .lambda = pow(10, power), .tolerance = 1e-4, .max_passes = 30};
+            CHECK_OK(solve_points(problem_pool(), d, points, 30, &settings, &fitted, &failure));
+            cr_assert_geq(fitted->info.gap, problem_objective(fitted) / fitted->info.objective - 1,
+                          "d = %zu, lambda 1e%d", d, power);
+        }
+    }
+}
+
 Test(solve, bad_settings_are_refused) {
     model *fitted = NULL;
     const double one[] = {1};
