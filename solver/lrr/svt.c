@@ -6,7 +6,11 @@
  * where row i of grad F(X) is x_i Q_i + (y_i + beta (x_i 1 - 1)) 1'. It differs from Algorithm 1 as
  * printed in three ways. The penalty beta stays fixed, since a growing one shrinks the step to
  * nothing far from the optimum. X is W plus momentum. And it stops on the duality gap, not when the
- * rows sum to one. Everything is in units of lambda, and in order of id. */
+ * rows sum to one.
+ *
+ * The loss is taken at each row shifted by a constant to sum to one. That changes no feasible
+ * value, and removes the curvature along the constant vector, which for a distant point would
+ * shorten every step n-fold. Everything is in units of lambda, and in order of id. */
 #include <math.h>
 #include <string.h>
 
@@ -31,9 +35,17 @@ typedef struct iteration {
     const float *grams;
     double lambda, beta, mu, momentum;
     double *w, *x, *y;
+    double *dual; /* the multipliers of the loss without the shift, as a model has them */
     double *products, *work; /* n x n */
     const double *operand;
 } iteration;
+
+static double row_sum(size_t n, const double *row) {
+    double sum = 0;
+    for (size_t j = 0; j < n; j++)
+        sum += row[j];
+    return sum;
+}
 
 static spdlrr_status multiply_row(void *job, size_t i, size_t worker, spdlrr_error *error) {
     (void)worker, (void)error;
@@ -68,43 +80,27 @@ static spdlrr_status multiply(iteration *it, const double *matrix, spdlrr_error 
     return pool_run(it->threads, it->n, multiply_row, it, error);
 }
 
-static double row_sum(size_t n, const double *row) {
-    double sum = 0;
-    for (size_t j = 0; j < n; j++)
-        sum += row[j];
-    return sum;
+/* The Frobenius norm of Q with its rows' and columns' means taken out. */
+static double centred_norm(size_t n, const float *q) {
+    double sums[SOLVE_SVT_MAX_ATOMS] = {0}, squares = 0;
+    for (size_t j = 0; j < n; q += ++j)
+        for (size_t k = 0; k <= j; k++) {
+            squares += (k < j ? 2.0 : 1.0) * q[k] * q[k];
+            sums[j] += q[k];
+            sums[k] += k < j ? q[k] : 0;
+        }
+    double mean = row_sum(n, sums) / (double)n;
+    return sqrt(fmax(squares - 2 * linalg_dot(n, sums, sums) / (double)n + mean * mean, 0));
 }
 
-/* The Frobenius norm of each Q_i bounds the loss's curvature; the penalty adds a share. */
+/* That norm bounds the loss's curvature; the penalty adds a share. */
 static void choose_steps(iteration *it) {
-    size_t size = spd_packed_size(it->n);
     double curvature = 1;
-    for (size_t i = 0; i < it->n; i++) {
-        double squares = 0;
-        for (const float *q = it->grams + i * size; q < it->grams + (i + 1) * size; q++)
-            squares += 2.0 * *q * *q;
-        curvature = fmax(curvature, sqrt(squares) / it->lambda);
-    }
+    for (size_t i = 0; i < it->n; i++)
+        curvature = fmax(curvature,
+                         centred_norm(it->n, it->grams + i * spd_packed_size(it->n)) / it->lambda);
     it->beta = PENALTY_SHARE * curvature / (double)it->n;
     it->mu = (1 + PENALTY_SHARE) * curvature;
-}
-
-static void start(iteration *it, const dictionary *atoms, const model *previous) {
-    size_t n = it->n;
-    for (size_t i = 0; i < n; i++) {
-        size_t row = previous ? model_find(previous, atoms->index[i].id) : 0;
-        bool known = previous && row < previous->atoms;
-        it->y[i] = known ? -previous->multipliers[row] / previous->lambda : 0;
-        for (size_t j = 0; j < n; j++) {
-            size_t column = known ? model_find(previous, atoms->index[j].id) : 0;
-            it->w[i * n + j] = known ? 0 : 1 / (double)n;
-            if (known && column < previous->atoms)
-                it->w[i * n + j] = linalg_dot(previous->rank, previous->a + row * previous->rank,
-                                              previous->b + column * previous->rank);
-        }
-    }
-    memcpy(it->x, it->w, n * n * sizeof *it->x);
-    it->momentum = 1;
 }
 
 static double next_multiplier(const iteration *it, const double *matrix, size_t i) {
@@ -115,14 +111,49 @@ static double next_multiplier(const iteration *it, const double *matrix, size_t 
  */
 static spdlrr_status take_gradient(iteration *it, certificate *proof, spdlrr_error *error) {
     size_t n = it->n;
-    TRY(multiply(it, it->x, error));
-    proof->residuals = linalg_dot(n * n, it->x, it->products);
-    proof->multipliers = 0;
     for (size_t i = 0; i < n; i++) {
-        double multiplier = next_multiplier(it, it->x, i);
-        proof->multipliers -= multiplier;
+        double shift = (1 - row_sum(n, it->x + i * n)) / (double)n;
         for (size_t j = 0; j < n; j++)
-            it->products[i * n + j] += multiplier;
+            it->work[i * n + j] = it->x[i * n + j] + shift;
+    }
+    TRY(multiply(it, it->work, error));
+    proof->residuals = linalg_dot(n * n, it->work, it->products);
+    for (size_t i = 0; i < n; i++) {
+        double *row = it->products + i * n;
+        it->dual[i] = row_sum(n, row) / (double)n - next_multiplier(it, it->x, i);
+        for (size_t j = 0; j < n; j++)
+            row[j] -= it->dual[i];
+    }
+    proof->multipliers = row_sum(n, it->dual);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status start(iteration *it, const dictionary *atoms, const model *previous,
+                           spdlrr_error *error) {
+    size_t n = it->n;
+    for (size_t i = 0; i < n; i++) {
+        size_t row = previous ? model_find(previous, atoms->index[i].id) : 0;
+        bool known = previous && row < previous->atoms;
+        for (size_t j = 0; j < n; j++) {
+            size_t column = known ? model_find(previous, atoms->index[j].id) : 0;
+            it->w[i * n + j] = known ? 0 : 1 / (double)n;
+            if (known && column < previous->atoms)
+                it->w[i * n + j] = linalg_dot(previous->rank, previous->a + row * previous->rank,
+                                              previous->b + column * previous->rank);
+        }
+    }
+    memcpy(it->x, it->w, n * n * sizeof *it->x);
+    it->momentum = 1;
+
+    if (!previous)
+        return SPDLRR_OK;
+    /* A model's multipliers are those of the loss without the shift. */
+    TRY(multiply(it, it->w, error));
+    for (size_t i = 0; i < n; i++) {
+        size_t row = model_find(previous, atoms->index[i].id);
+        double mean = it->lambda * row_sum(n, it->products + i * n) / (double)n;
+        if (row < previous->atoms)
+            it->y[i] = (mean - previous->multipliers[row]) / previous->lambda;
     }
     return SPDLRR_OK;
 }
@@ -191,7 +222,7 @@ static spdlrr_status to_model(iteration *it, const dictionary *atoms, solve_info
     TRY(linalg_svd(n, n, it->work, left, right.weights, by_id, error));
     for (size_t i = 0; i < n; i++) {
         size_t slot = atoms->index[i].slot;
-        solutions[slot * (n + 1) + n] = -it->y[i];
+        solutions[slot * (n + 1) + n] = it->dual[i];
         for (size_t k = 0; k < n; k++) {
             solutions[slot * (n + 1) + k] = left[i * n + k] * right.weights[k];
             right.basis[k * n + slot] = by_id[k * n + i];
@@ -211,7 +242,7 @@ spdlrr_status solve_svt(dictionary *atoms, const float *grams, const solve_setti
                     "the factored method",
                     SOLVE_SVT_MAX_ATOMS, n);
     AUTO(rows) rows *all = NULL;
-    AUTO_FREE double *space = NEW(double, 4 * n + 1, n);
+    AUTO_FREE double *space = NEW(double, 4 * n + 2, n);
     if (!space)
         return FAIL_MEMORY(error);
     iteration it = {.threads = atoms->threads,
@@ -222,11 +253,12 @@ spdlrr_status solve_svt(dictionary *atoms, const float *grams, const solve_setti
                     .x = space + n * n,
                     .products = space + 2 * n * n,
                     .work = space + 3 * n * n,
-                    .y = space + 4 * n * n};
+                    .y = space + 4 * n * n,
+                    .dual = space + 4 * n * n + n};
     TRY(rows_new(atoms, &all, error));
     TRY(rows_set_lambda(all, &it.lambda, error));
     choose_steps(&it);
-    start(&it, atoms, previous);
+    TRY(start(&it, atoms, previous, error));
 
     solve_info info;
     for (;;) {

@@ -218,3 +218,18 @@ Test(solve, both_methods_reach_the_same_optimum) {
         cr_assert(n < 30 || warm->info.passes < cold->info.passes);
     }
 }
+
+Test(solve, one_distant_point_does_not_stall_svt) {
+    enum {
+        D = 3,
+        N = 24
+    };
+    AUTO_FREE double *points = points_random(1, D, N, 4, 1);
+    for (size_t k = 0; k < (size_t)D * D; k++)
+        points[k] *= 1e-6;
+    AUTO(dictionary) dictionary *atoms = problem_dictionary(D, points, 0, N, 0);
+    AUTO(model) model *factored = problem_solve(D, points, N, 1e-6);
+    AUTO(model) model *fitted = solve_by_svt(atoms, N, NULL);
+    CHECK_NEAR(fitted->info.objective / factored->info.objective, 1, 1e-4);
+    cr_assert_leq(fitted->info.passes, 1500);
+}
