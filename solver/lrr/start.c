@@ -3,6 +3,7 @@
  * Without curvature the optimal B is the constant column and the principal components of the
  * tangent vectors at the mean, each scaled by sqrt(1 - lambda / sigma^2)+. That is the cold start.
  * A warm start keeps B's rows for the atoms that stayed, and gives a new atom its own code. */
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -71,7 +72,8 @@ static spdlrr_status start_cold(factor *right, const dictionary *atoms, double l
 }
 
 /* At the optimum A is close to B, except in a column much longer than 1, which only curvature
- * makes. There a new atom stays at zero. */
+ * makes. There a new atom stays at zero. A point far outside the old atoms has a long code, but
+ * as an atom it explains itself, with a row no longer than 1. */
 static spdlrr_status code_new_atoms(factor *right, rows *all, const double *fresh,
                                     spdlrr_error *error) {
     size_t n = right->n, k = right->k;
@@ -87,6 +89,11 @@ static spdlrr_status code_new_atoms(factor *right, rows *all, const double *fres
             columns[j * n + slot] = fresh[slot] != 0 && right->weights[j] < STIFF_WEIGHT
                                         ? solutions[slot * (k + 1) + j] / length
                                         : right->basis[j * n + slot] * length;
+    }
+    for (size_t slot = 0; slot < n; slot++) {
+        double length = fresh[slot] != 0 ? cblas_dnrm2((int)k, columns + slot, (int)n) : 0;
+        if (length > 1)
+            cblas_dscal((int)k, 1 / length, columns + slot, (int)n);
     }
     return factor_from_columns(right, n, k, columns, columns + k * n, error);
 }

@@ -38,6 +38,23 @@ Test(dictionary, a_new_atom_costs_its_own_row_and_column_and_a_few_passes) {
     }
 }
 
+Test(dictionary, a_distant_new_atom_costs_a_few_passes_too) {
+    enum {
+        N = 40
+    };
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        AUTO_FREE double *points = points_random(seed, D, N + 1, 2, 0.1);
+        double *dark = points + (size_t)N * AREA;
+        for (size_t k = 0; k < AREA; k++)
+            dark[k] *= 1e-12;
+        AUTO(dictionary) dictionary *atoms = problem_dictionary(D, points, 0, N, 0);
+        AUTO(model) model *previous = solve(atoms, NULL, 1e-4);
+        CHECK_OK(dictionary_add(atoms, N, dark, &failure));
+        AUTO(model) model *fitted = solve(atoms, previous, 1e-4);
+        cr_assert_leq(fitted->info.passes, 5);
+    }
+}
+
 Test(dictionary, any_history_of_arrivals_and_departures_gives_the_same_w) {
     AUTO_FREE double *points = points_random(2, D, 400, 5, 1);
     /* Everything in memory, then only about two groups of rows. */
