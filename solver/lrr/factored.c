@@ -114,7 +114,7 @@ static spdlrr_status certify(iterate *it, bool last, solve_info *info, spdlrr_er
 static spdlrr_status try_to_finish(iterate *it, bool last, solve_info *info, spdlrr_error *error) {
     size_t passes = rows_passes(it->all);
     TRY(level_in_span(it, fmax((it->settings->tolerance - it->forecast) / 3, 1.2 * GAP_ROUNDING),
-                      error));
+                      last, error));
     if (rows_passes(it->all) > passes)
         TRY(start_space(it, error));
     TRY(certify(it, last, info, error));
@@ -156,7 +156,7 @@ static void keep_record(record *best, const iterate *it, bool quick) {
 
 static spdlrr_status minimise(iterate *it, solve_info *info, spdlrr_error *error) {
     record best = {INFINITY, INFINITY, 0};
-    double gain = INFINITY;
+    double gain = INFINITY, stuck_gap = INFINITY;
     TRY(iterate_sweep(it, error));
     for (bool quick = true;;) {
         TRY(start_space(it, error));
@@ -168,15 +168,20 @@ static spdlrr_status minimise(iterate *it, solve_info *info, spdlrr_error *error
         bool stuck = best.stalls > MAX_STALLS;
         if (it->forecast < 0.7 * it->settings->tolerance || stuck) {
             TRY(try_to_finish(it, stuck, info, error));
-            if (info->converged || stuck)
+            /* Patient levelling can open the way again, so go on for as long as it pays. */
+            if (info->converged || (stuck && !(info->gap < stuck_gap / 2)))
                 return SPDLRR_OK;
+            if (stuck) {
+                stuck_gap = info->gap;
+                best.stalls = 0;
+            }
         }
         if (quick && (gain == 0 || best.stalls > 1 || (best.stalls > 0 && it->forecast > 0.05) ||
                       it->right.weights[0] > STIFF_WEIGHT)) {
             quick = false;
             best.stalls = 0;
         }
-        TRY(quick ? try_quick_step(it, &gain, error) : safe_steps(it, error));
+        TRY(quick ? try_quick_step(it, &gain, error) : safe_steps(it, best.stalls > 1, error));
     }
 }
 

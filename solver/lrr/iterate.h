@@ -39,10 +39,12 @@ spdlrr_status quick_forecast(iterate *it, spdlrr_error *error);
 spdlrr_status quick_step(const iterate *it, factor *next, spdlrr_error *error);
 
 /* level.c. Minimises F within the span of the basis, until the gap there is below `target`.
- * Takes one pass, to update G, or none if there was nothing to do. */
-spdlrr_status level_in_span(iterate *it, double target, spdlrr_error *error);
+ * Takes one pass, to update G, or none if there was nothing to do. If `patient`, as when little
+ * else is left to try, it goes on for longer. */
+spdlrr_status level_in_span(iterate *it, double target, bool patient, spdlrr_error *error);
 
-/* safe.c. Revises the rank from the Krylov space, then takes a run of steps that cannot raise F. */
-spdlrr_status safe_steps(iterate *it, spdlrr_error *error);
+/* safe.c. Revises the rank from the Krylov space, then takes a run of steps that cannot raise F.
+ * Unless `patient`, the run ends as soon as levelling looks worth a try. */
+spdlrr_status safe_steps(iterate *it, bool patient, spdlrr_error *error);
 
 #endif

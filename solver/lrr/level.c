@@ -11,6 +11,7 @@
 
 enum {
     MAX_STEPS = 40,
+    PATIENT_STEPS = 400,
 };
 
 /* All k x k. `it->totals` holds M, and `change` the step, in the eigenvectors of the current S. */
@@ -80,6 +81,16 @@ static spdlrr_status move(iterate *it, double rate, workspace *work, double *len
     return SPDLRR_OK;
 }
 
+/* Solves the rows for the weights on the axes in `it->turn`. */
+static spdlrr_status solve_rows(iterate *it, workspace *work, spdlrr_error *error) {
+    size_t k = it->right.k;
+    compose(k, it->turn, it->right.weights, -1, work->scratch, work->product);
+    TRY(rows_solve(it->all, work->product, it->totals, error));
+    rotate(k, it->turn, it->totals + 1, work->scratch, it->totals + 1);
+    it->value = iterate_certificate(it).objective;
+    return SPDLRR_OK;
+}
+
 static spdlrr_status take_step(iterate *it, double *rate, workspace *work, spdlrr_error *error) {
     size_t k = it->right.k;
     double *m = it->totals + 1, length;
@@ -89,10 +100,7 @@ static spdlrr_status take_step(iterate *it, double *rate, workspace *work, spdlr
     linalg_multiply(PRODUCT_AB, k, k, k, work->axes, it->turn, 0, work->product);
     memcpy(it->turn, work->product, k * k * sizeof *it->turn);
 
-    compose(k, it->turn, it->right.weights, -1, work->scratch, work->product);
-    TRY(rows_solve(it->all, work->product, it->totals, error));
-    rotate(k, it->turn, m, work->scratch, m);
-    it->value = iterate_certificate(it).objective;
+    TRY(solve_rows(it, work, error));
     double bend =
         (linalg_dot(k * k, work->change, work->before) - linalg_dot(k * k, work->change, m)) / 2;
     if (bend > 0)
@@ -100,14 +108,43 @@ static spdlrr_status take_step(iterate *it, double *rate, workspace *work, spdlr
     return SPDLRR_OK;
 }
 
-spdlrr_status level_in_span(iterate *it, double target, spdlrr_error *error) {
+/* The steps need not go downhill, so one that is cut short returns to the best that it has seen. */
+static spdlrr_status take_steps(iterate *it, double gap, double target, size_t most,
+                                workspace *work, spdlrr_error *error) {
+    size_t k = it->right.k;
+    AUTO_FREE double *best_turn = NEW(double, k + 1, k);
+    if (!best_turn)
+        return FAIL_MEMORY(error);
+    double *best_weights = best_turn + k * k, best_value = INFINITY, best_gap = INFINITY;
+    double rate = it->right.weights[0] > STIFF_WEIGHT ? 0.3 : 0.9;
+    for (size_t step = 0; gap > target; step++) {
+        /* Among nearly equal values, the gap tells more. */
+        if (it->value < best_value * (gap < best_gap ? 1 + 1e-6 : 1 - 1e-6)) {
+            best_value = it->value;
+            best_gap = gap;
+            memcpy(best_turn, it->turn, k * k * sizeof *best_turn);
+            memcpy(best_weights, it->right.weights, k * sizeof *best_weights);
+        }
+        if (step == most || !isfinite(it->value)) {
+            memcpy(it->turn, best_turn, k * k * sizeof *best_turn);
+            memcpy(it->right.weights, best_weights, k * sizeof *best_weights);
+            return solve_rows(it, work, error);
+        }
+        TRY(take_step(it, &rate, work, error));
+        if (isfinite(it->value))
+            TRY(gap_in_span(it, work->scratch, &gap, error));
+    }
+    return SPDLRR_OK;
+}
+
+spdlrr_status level_in_span(iterate *it, double target, bool patient, spdlrr_error *error) {
     size_t k = it->right.k, n = it->right.n, area = k * k;
     AUTO_FREE double *space = NEW(double, 5, area);
     AUTO_FREE double *basis = NEW(double, k, n);
     if (!space || !basis)
         return FAIL_MEMORY(error);
     workspace work = {space, space + area, space + 2 * area, space + 3 * area, space + 4 * area};
-    double gap, rate = it->right.weights[0] > STIFF_WEIGHT ? 0.3 : 0.9;
+    double gap;
     TRY(gap_in_span(it, work.scratch, &gap, error));
     if (gap <= target || it->turn)
         return SPDLRR_OK;
@@ -117,10 +154,7 @@ spdlrr_status level_in_span(iterate *it, double target, spdlrr_error *error) {
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < k; i++)
         it->turn[i * k + i] = 1;
-    for (size_t step = 0; step < MAX_STEPS && gap > target; step++) {
-        TRY(take_step(it, &rate, &work, error));
-        TRY(gap_in_span(it, work.scratch, &gap, error));
-    }
+    TRY(take_steps(it, gap, target, patient ? PATIENT_STEPS : MAX_STEPS, &work, error));
     linalg_multiply(PRODUCT_AB, k, n, k, it->turn, it->right.basis, 0, basis);
     memcpy(it->right.basis, basis, k * n * sizeof *basis);
     return rows_update_dual(it->all, error);

@@ -192,7 +192,7 @@ static spdlrr_status accept(iterate *it, run *state, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
-static spdlrr_status descend(iterate *it, run *state, spdlrr_error *error) {
+static spdlrr_status descend(iterate *it, run *state, bool patient, spdlrr_error *error) {
     TRY(evaluate(it, state, state->columns, error));
     TRY(take_gradient(it, state, error));
     for (size_t step = 0; step < RUN_STEPS && rows_passes(it->all) < it->max_passes; step++) {
@@ -205,13 +205,13 @@ static spdlrr_status descend(iterate *it, run *state, spdlrr_error *error) {
             break;
         TRY(accept(it, state, error));
         /* By then the gap after levelling, which is a few times this square, is worth a look. */
-        if (step > 0 && 6 * state->residual * state->residual < it->settings->tolerance)
+        if (!patient && step > 0 && 6 * state->residual * state->residual < it->settings->tolerance)
             break;
     }
     return SPDLRR_OK;
 }
 
-spdlrr_status safe_steps(iterate *it, spdlrr_error *error) {
+spdlrr_status safe_steps(iterate *it, bool patient, spdlrr_error *error) {
     AUTO_FACTOR factor entrants = {0};
     TRY(find_entrants(it, &entrants, error));
     if (it->flat.k == 0)
@@ -234,5 +234,5 @@ spdlrr_status safe_steps(iterate *it, spdlrr_error *error) {
                  .vectors = vectors,
                  .values = vectors + p * n};
     revise_rank(it, &entrants, &state);
-    return descend(it, &state, error);
+    return descend(it, &state, patient, error);
 }

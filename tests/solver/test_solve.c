@@ -134,6 +134,21 @@ Test(solve, strong_curvature_converges) {
     cr_assert_leq(fitted->info.passes, 80);
 }
 
+Test(solve, strong_curvature_at_a_small_lambda_converges) {
+    const struct {
+        size_t seed, d, n;
+        double separation, lambda;
+    } sets[] = {{6, 3, 20, 5, 1e-3}, {22, 4, 19, 5, 1e-2}, {116, 5, 28, 3, 1e-3}};
+    for (size_t k = 0; k < sizeof sets / sizeof *sets; k++) {
+        size_t d = sets[k].d, n = sets[k].n;
+        AUTO_FREE double *points = points_random(sets[k].seed, d, n, n, sets[k].separation);
+        AUTO(model) model *fitted = NULL;
+        solve_settings settings = {.lambda = sets[k].lambda, .tolerance = 1e-5};
+        CHECK_OK(solve_points(problem_pool(), d, points, n, &settings, &fitted, &failure));
+        cr_assert(fitted->info.converged, "set %zu: gap %g", k, fitted->info.gap);
+    }
+}
+
 Test(solve, lambda_may_be_far_from_its_default) {
     enum {
         D = 4,
