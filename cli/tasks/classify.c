@@ -7,14 +7,14 @@ enum {
     MAX_PRINTED_CLASSES = 40, /* a wider confusion matrix fits no terminal */
 };
 
-static spdlrr_status write_table(const subject *task, const labeller *trained, const int *labels,
-                                 const int *known, const char *path, spdlrr_error *error) {
+static spdlrr_status write_table(const subject *task, const labeller *trained, const int *known,
+                                 const char *path, spdlrr_error *error) {
     static const char *const columns[] = {POINT_COLUMNS, "label", "known", NULL};
     AUTO(table_writer) table_writer *table = NULL;
     TRY(table_writer_open(path, columns, &table, error));
     for (size_t i = 0; i < task->points->count; i++) {
         subject_put_point(task, table, i);
-        table_put_text(table, labeller_name(trained, labels[i]));
+        table_put_text(table, labeller_name(trained, task->labels[i]));
         table_put_text(table, known[i] < 0 ? NULL : labeller_name(trained, known[i]));
     }
     return table_writer_commit(table, error);
@@ -40,8 +40,9 @@ static spdlrr_status run_classify(invocation *call, spdlrr_error *error) {
     AUTO(subject) subject *task = NULL;
     TRY(subject_open(call, true, &task, error));
     const stored_points *points = task->points;
-    g_autofree int *known = g_new(int, points->count);
-    g_autofree int *labels = g_new(int, points->count);
+    AUTO_FREE int *known = NEW(int, 1, points->count);
+    if (!known)
+        return FAIL_MEMORY(error);
     g_auto(GStrv) names = NULL;
     TRY(known_labels(task, known, &names, error));
 
@@ -52,11 +53,11 @@ static spdlrr_status run_classify(invocation *call, spdlrr_error *error) {
     AUTO(labeller) labeller *trained = NULL;
     progress_show("training", points->count, 0);
     TRY(labeller_classify(call->threads, task->fitted, points->matrices, points->count, &settings,
-                          labels, &found, &trained, error));
+                          task->labels, &found, &trained, error));
     if (option_given(call, "output"))
-        TRY(write_table(task, trained, labels, known, option_text(call, "output", NULL), error));
+        TRY(write_table(task, trained, known, option_text(call, "output", NULL), error));
     TRY(subject_save(task, STORE_CLASSIFIER, trained, error));
-    json_object_set_new(call->result, "classes", subject_count_labels(task, trained, labels));
+    json_object_set_new(call->result, "classes", subject_count_labels(task, trained));
     json_object_update_new(call->result, describe_validation(&found));
     return SPDLRR_OK;
 }

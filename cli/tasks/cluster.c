@@ -13,14 +13,14 @@ static const option options[] = {
     {0},
 };
 
-static spdlrr_status write_table(const subject *task, const labeller *trained, const int *labels,
-                                 const char *path, spdlrr_error *error) {
+static spdlrr_status write_table(const subject *task, const labeller *trained, const char *path,
+                                 spdlrr_error *error) {
     static const char *const columns[] = {POINT_COLUMNS, "label", NULL};
     AUTO(table_writer) table_writer *table = NULL;
     TRY(table_writer_open(path, columns, &table, error));
     for (size_t i = 0; i < task->points->count; i++) {
         subject_put_point(task, table, i);
-        table_put_text(table, labeller_name(trained, labels[i]));
+        table_put_text(table, labeller_name(trained, task->labels[i]));
     }
     return table_writer_commit(table, error);
 }
@@ -42,18 +42,17 @@ static spdlrr_status run_cluster(invocation *call, spdlrr_error *error) {
     };
 
     AUTO(labeller) labeller *trained = NULL;
-    g_autofree int *labels = g_new(int, count);
     progress_show("clustering", count, 0);
     TRY(labeller_cluster(call->threads, task->fitted, task->points->matrices, count, &settings,
-                         labels, &trained, error));
+                         task->labels, &trained, error));
     size_t k = labeller_classes(trained);
     if (k < settings.k)
         notice("the points part into only %zu of the %zu clusters", k, settings.k);
     if (option_given(call, "output"))
-        TRY(write_table(task, trained, labels, option_text(call, "output", NULL), error));
+        TRY(write_table(task, trained, option_text(call, "output", NULL), error));
     TRY(subject_save(task, STORE_CLUSTERING, trained, error));
     json_object_set_new(call->result, "k", json_integer((json_int_t)k));
-    json_object_set_new(call->result, "clusters", subject_count_labels(task, trained, labels));
+    json_object_set_new(call->result, "clusters", subject_count_labels(task, trained));
     return SPDLRR_OK;
 }
 

@@ -128,16 +128,15 @@ static spdlrr_status score_levels(const plan *asked, spdlrr_error *error) {
         (task->descriptor.kind == DESCRIPTOR_AUTO || input_list_is_live(task->list, 0)))
         return USAGE(asked->call, error, "--noise needs image or video files");
     stored_points *points = task->points;
-    g_autofree int *labels = g_new(int, points->count);
     g_auto(GStrv) names = NULL;
     label_by_source(points);
-    TRY(known_labels(task, labels, &names, error));
+    TRY(known_labels(task, task->labels, &names, error));
     for (size_t level = 0; level < asked->levels->len; level++) {
         double deviation = g_array_index(asked->levels, double, level);
         if (has_noise(asked) && (deviation > 0 || level > 0))
             TRY(noise_reload(task, deviation, error));
-        TRY(score_methods(asked, points->dimension, points->matrices, labels, points->count, level,
-                          error));
+        TRY(score_methods(asked, points->dimension, points->matrices, task->labels, points->count,
+                          level, error));
     }
     return SPDLRR_OK;
 }

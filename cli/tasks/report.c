@@ -15,8 +15,7 @@ static const option options[] = {
 };
 
 /* The stored clustering, unless there is none or the call asks for another. */
-static spdlrr_status find_clusters(const subject *task, int *labels, labeller **result,
-                                   spdlrr_error *error) {
+static spdlrr_status find_clusters(const subject *task, labeller **result, spdlrr_error *error) {
     const invocation *call = task->call;
     const stored_points *points = task->points;
     AUTO(labeller) labeller *stored = NULL;
@@ -25,12 +24,12 @@ static spdlrr_status find_clusters(const subject *task, int *labels, labeller **
     if (stored && !option_given(call, "clusters")) {
         *result = TAKE(stored);
         return labeller_label_coded(*result, call->threads, points->matrices, points->count,
-                                    task->fitted, task->codes, labels, error);
+                                    task->fitted, task->codes, task->labels, error);
     }
     cluster_settings settings = {
         .k = (size_t)option_number(call, "clusters", 0), .previous = stored, .codes = task->codes};
     return labeller_cluster(call->threads, task->fitted, points->matrices, points->count, &settings,
-                            labels, result, error);
+                            task->labels, result, error);
 }
 
 static spdlrr_status write_page(const json_t *data, const char *path, spdlrr_error *error) {
@@ -52,12 +51,11 @@ static spdlrr_status run_report(invocation *call, spdlrr_error *error) {
     AUTO(labeller) labeller *clustering = NULL;
     TRY(subject_open(call, true, &task, error));
     TRY(subject_code(task, true, error));
-    g_autofree int *labels = g_new(int, task->points->count);
-    TRY(find_clusters(task, labels, &clustering, error));
+    TRY(find_clusters(task, &clustering, error));
 
     json_auto_t *data = json_object();
     const char *path = option_text(call, "output", NULL);
-    TRY(report_data_fill(task, clustering, labels, data, error));
+    TRY(report_data_fill(task, clustering, data, error));
     TRY(write_page(data, path, error));
     json_object_set_new(call->result, "k", json_integer((json_int_t)labeller_classes(clustering)));
     json_object_set_new(call->result, "report", result_text(path));

@@ -24,16 +24,18 @@ static json_t *encoded(const void *bytes, size_t size) {
 }
 
 static json_t *encoded_floats(const double *values, size_t count, size_t stride) {
-    g_autofree float *floats = g_new(float, count);
+    g_autoptr(GArray) floats = g_array_new(false, false, sizeof(float));
     for (size_t i = 0; i < count; i++)
-        floats[i] = (float)values[i * stride];
-    return encoded(floats, count * sizeof *floats);
+        g_array_append_vals(floats, &(float){(float)values[i * stride]}, 1);
+    return encoded(floats->data, count * sizeof(float));
 }
 
 /* The sources' names, and each point's position among them. */
-static void add_sources(const stored_points *points, json_t *data) {
+static spdlrr_status add_sources(const stored_points *points, json_t *data, spdlrr_error *error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autofree uint32_t *positions = g_new(uint32_t, points->count);
+    AUTO_FREE uint32_t *positions = NEW(uint32_t, 1, points->count);
+    if (!positions)
+        return FAIL_MEMORY(error);
     json_t *names = json_array();
     for (size_t i = 0; i < points->count; i++) {
         const uint32_t *first = g_hash_table_lookup(seen, points->sources[i]);
@@ -45,17 +47,17 @@ static void add_sources(const stored_points *points, json_t *data) {
     }
     json_object_set_new(data, "sourceNames", names);
     json_object_set_new(data, "sources", encoded(positions, points->count * sizeof *positions));
+    return SPDLRR_OK;
 }
 
-static void add_points(const subject *task, const int *labels, json_t *data) {
+static void add_points(const subject *task, json_t *data) {
     const stored_points *points = task->points;
     size_t count = points->count;
     json_object_set_new(data, "ids", encoded(points->ids, count * sizeof *points->ids));
     json_object_set_new(data, "frames", encoded(points->frames, count * sizeof *points->frames));
     json_object_set_new(data, "times", encoded(points->times, count * sizeof *points->times));
-    json_object_set_new(data, "labels", encoded(labels, count * sizeof *labels));
+    json_object_set_new(data, "labels", encoded(task->labels, count * sizeof *task->labels));
     json_object_set_new(data, "scores", encoded_floats(task->scores, count, 1));
-    add_sources(points, data);
 }
 
 static spdlrr_status add_embedding(const subject *task, json_t *data, spdlrr_error *error) {
@@ -75,7 +77,9 @@ static spdlrr_status add_embedding(const subject *task, json_t *data, spdlrr_err
 /* W between a sample of the selected points that are atoms, and which points those are. */
 static spdlrr_status add_heat_map(const subject *task, json_t *data, spdlrr_error *error) {
     const model *fitted = task->fitted;
-    g_autofree uint32_t *points = g_new(uint32_t, fitted->atoms);
+    AUTO_FREE uint32_t *points = NEW(uint32_t, 1, fitted->atoms);
+    if (!points)
+        return FAIL_MEMORY(error);
     size_t found = 0;
     for (size_t i = 0; i < task->points->count; i++)
         if (model_find(fitted, task->points->ids[i]) < fitted->atoms)
@@ -133,20 +137,19 @@ static spdlrr_status add_example(const subject *task, size_t index, json_t *pict
 }
 
 /* Each cluster gets examples from the middles of equal stretches of its points. */
-static spdlrr_status add_clusters(const subject *task, const labeller *clustering,
-                                  const int *labels, json_t *pictures, json_t *data,
-                                  spdlrr_error *error) {
-    json_t *clusters = subject_count_labels(task, clustering, labels);
+static spdlrr_status add_clusters(const subject *task, const labeller *clustering, json_t *pictures,
+                                  json_t *data, spdlrr_error *error) {
+    json_t *clusters = subject_count_labels(task, clustering);
     json_object_set_new(data, "clusters", clusters);
-    g_autofree size_t *seen = g_new0(size_t, json_array_size(clusters));
+    size_t seen[CLASSIFY_MAX_CLASSES] = {0};
     for (size_t c = 0; c < json_array_size(clusters); c++)
         json_object_set_new(json_array_get(clusters, c), "examples", json_array());
     for (size_t i = 0; i < task->points->count; i++) {
-        json_t *cluster = json_array_get(clusters, (size_t)labels[i]);
+        json_t *cluster = json_array_get(clusters, (size_t)task->labels[i]);
         json_t *examples = json_object_get(cluster, "examples");
         size_t size = (size_t)json_integer_value(json_object_get(cluster, "points"));
         size_t wanted = size_min(size, CLUSTER_PICTURES);
-        if (seen[labels[i]]++ == (2 * json_array_size(examples) + 1) * size / (2 * wanted))
+        if (seen[task->labels[i]]++ == (2 * json_array_size(examples) + 1) * size / (2 * wanted))
             TRY(add_example(task, i, pictures, examples, error));
     }
     return SPDLRR_OK;
@@ -216,14 +219,15 @@ static spdlrr_status add_solves(const subject *task, json_t *data, spdlrr_error 
     return SPDLRR_OK;
 }
 
-spdlrr_status report_data_fill(const subject *task, const labeller *clustering, const int *labels,
-                               json_t *data, spdlrr_error *error) {
+spdlrr_status report_data_fill(const subject *task, const labeller *clustering, json_t *data,
+                               spdlrr_error *error) {
     json_t *pictures = json_object();
     json_object_set_new(data, "pictures", pictures);
-    add_points(task, labels, data);
+    add_points(task, data);
+    TRY(add_sources(task->points, data, error));
     TRY(add_embedding(task, data, error));
     TRY(add_heat_map(task, data, error));
-    TRY(add_clusters(task, clustering, labels, pictures, data, error));
+    TRY(add_clusters(task, clustering, pictures, data, error));
     TRY(add_outliers(task, pictures, data, error));
     return add_solves(task, data, error);
 }

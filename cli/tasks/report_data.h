@@ -4,8 +4,8 @@
 
 #include "cli/tasks/subject.h"
 
-/* Fills the object `data`. The subject has codes and scores, and `labels` are the clustering's. */
-spdlrr_status report_data_fill(const subject *task, const labeller *clustering, const int *labels,
-                               json_t *data, spdlrr_error *error);
+/* Fills the object `data`. The subject has codes and scores, and the clustering's labels. */
+spdlrr_status report_data_fill(const subject *task, const labeller *clustering, json_t *data,
+                               spdlrr_error *error);
 
 #endif

@@ -34,7 +34,8 @@ void subject_free(subject *task) {
     g_clear_pointer(&task->list, input_list_free);
     free(task->codes);
     free(task->scores);
-    g_free(task);
+    free(task->labels);
+    free(task);
 }
 
 static spdlrr_status read_store(subject *task, bool with_matrices, spdlrr_error *error) {
@@ -98,7 +99,9 @@ static spdlrr_status refuse_options(invocation *call, const option *table, const
 
 spdlrr_status subject_open(invocation *call, bool with_matrices, subject **result,
                            spdlrr_error *error) {
-    AUTO(subject) subject *task = g_new0(subject, 1);
+    AUTO(subject) subject *task = NEW(subject, 1, 1);
+    if (!task)
+        return FAIL_MEMORY(error);
     task->call = call;
     bool only_stores = call->command->most_arguments == 1;
     if (only_stores || (call->argument_count == 1 && store_recognised(call->arguments[0]))) {
@@ -109,6 +112,9 @@ spdlrr_status subject_open(invocation *call, bool with_matrices, subject **resul
         TRY(refuse_options(call, selection_options, "selects from a store, not from files", error));
         TRY(read_files(task, error));
     }
+    task->labels = NEW(int, 1, task->points->count);
+    if (!task->labels)
+        return FAIL_MEMORY(error);
     *result = TAKE(task);
     return SPDLRR_OK;
 }
@@ -208,10 +214,10 @@ void subject_put_point(const subject *task, table_writer *table, size_t index) {
     table_put_number(table, task->points->times[index]);
 }
 
-json_t *subject_count_labels(const subject *task, const labeller *trained, const int *labels) {
-    g_autofree json_int_t *sizes = g_new0(json_int_t, labeller_classes(trained));
+json_t *subject_count_labels(const subject *task, const labeller *trained) {
+    json_int_t sizes[CLASSIFY_MAX_CLASSES] = {0};
     for (size_t i = 0; i < task->points->count; i++)
-        sizes[labels[i]]++;
+        sizes[task->labels[i]]++;
     json_t *list = json_array();
     for (size_t c = 0; c < labeller_classes(trained); c++)
         json_array_append_new(list, json_pack("{so sI}", "label",

@@ -12,6 +12,7 @@ typedef struct subject {
     invocation *call;
     stored_points *points;
     int64_t end;   /* no point, selected or not, has an id from here on */
+    int *labels;   /* room for a label per point */
     store *source; /* NULL for files */
     /* Only for files. */
     input_list *list;
@@ -45,7 +46,7 @@ spdlrr_status subject_save(const subject *task, const char *name, const labeller
 void subject_put_point(const subject *task, table_writer *table, size_t index);
 
 /* A list of each label's name and number of points. */
-json_t *subject_count_labels(const subject *task, const labeller *trained, const int *labels);
+json_t *subject_count_labels(const subject *task, const labeller *trained);
 
 /* --seed and --dictionary; --output and --no-save. */
 extern const option subject_options[], training_options[];

@@ -16,16 +16,16 @@ void graph_free(graph *edges) {
 }
 
 /* Whether the neighbour in `slot` stands for its edge: of a mutual pair, only one does. */
-static bool owns_edge(const neighbours *near, size_t slot) {
-    size_t point = slot / near->k, other = near->indices[slot];
+static bool owns_edge(const neighbours *near, size_t point, size_t slot) {
+    size_t other = near->indices[slot];
     for (size_t back = 0; other < point && back < near->k; back++)
         if (near->indices[other * near->k + back] == point)
             return false;
     return other != point;
 }
 
-static double edge_weight(const neighbours *near, size_t slot) {
-    size_t k = near->k, point = slot / k, other = near->indices[slot];
+static double edge_weight(const neighbours *near, size_t point, size_t slot) {
+    size_t k = near->k, other = near->indices[slot];
     double distance = near->distances[slot];
     double reach = near->distances[point * k + k - 1] * near->distances[other * k + k - 1];
     if (distance == 0)
@@ -51,19 +51,21 @@ spdlrr_status graph_from_neighbours(const neighbours *near, graph **result, spdl
     if (!edges->starts || !edges->targets || !edges->weights || !edges->degrees)
         return FAIL_MEMORY(error);
 
-    for (size_t slot = 0; slot < slots; slot++)
-        if (owns_edge(near, slot)) {
-            edges->starts[slot / near->k]++;
-            edges->starts[near->indices[slot]]++;
-        }
+    for (size_t point = 0; point < count; point++)
+        for (size_t slot = point * near->k; slot < (point + 1) * near->k; slot++)
+            if (owns_edge(near, point, slot)) {
+                edges->starts[point]++;
+                edges->starts[near->indices[slot]]++;
+            }
     for (size_t i = 0; i < count; i++)
         edges->starts[i + 1] += edges->starts[i];
-    for (size_t slot = 0; slot < slots; slot++)
-        if (owns_edge(near, slot)) {
-            double weight = edge_weight(near, slot);
-            add_edge(edges, slot / near->k, near->indices[slot], weight);
-            add_edge(edges, near->indices[slot], slot / near->k, weight);
-        }
+    for (size_t point = 0; point < count; point++)
+        for (size_t slot = point * near->k; slot < (point + 1) * near->k; slot++)
+            if (owns_edge(near, point, slot)) {
+                double weight = edge_weight(near, point, slot);
+                add_edge(edges, point, near->indices[slot], weight);
+                add_edge(edges, near->indices[slot], point, weight);
+            }
     *result = TAKE(edges);
     return SPDLRR_OK;
 }
