@@ -8,7 +8,6 @@
 
 enum {
     D = PIXEL_FEATURES,
-    PASSES = 3,
     TILE = 96,
     LABELS = 256,
 };
@@ -16,6 +15,8 @@ enum {
 #define FREEDOM 10.0F  /* the Student law's */
 #define COHESION 3.5F  /* what a whole neighbourhood weighs against the log likelihood */
 #define FOOTHOLD 0.02F /* the least share of the neighbourhood from which a region may claim */
+
+#define DROWNING 1e6 /* a variance that leaves a feature no say */
 
 /* |whitening (f - mean)|^2 is the Mahalanobis distance squared. */
 typedef struct law {
@@ -61,7 +62,7 @@ static spdlrr_status fit_law(const tally *seen, const double *floors, law *fitte
 }
 
 static spdlrr_status fit_laws(const pixel_features *features, const uint8_t *labels, size_t count,
-                              law *laws, spdlrr_error *error) {
+                              bool colors_only, law *laws, spdlrr_error *error) {
     size_t area = features->width * features->height;
     AUTO_FREE tally *tallies = NEW(tally, 1, count);
     if (!tallies)
@@ -73,8 +74,11 @@ static spdlrr_status fit_laws(const pixel_features *features, const uint8_t *lab
             seen->sums[k] += features->values[k * area + at];
         pixels_add_products(features, at, 1, seen->products);
     }
+    double floors[D];
+    for (size_t k = 0; k < D; k++)
+        floors[k] = colors_only && features->derivative[k] ? DROWNING : features->floors[k];
     for (size_t label = 0; label < count; label++)
-        TRY(fit_law(&tallies[label], features->floors, &laws[label], error));
+        TRY(fit_law(&tallies[label], floors, &laws[label], error));
     return SPDLRR_OK;
 }
 
@@ -196,6 +200,18 @@ static void restore_lost(const uint8_t *labels, size_t area, size_t count, uint8
     }
 }
 
+static spdlrr_status run_passes(pool *threads, const settling *job, size_t passes, size_t count,
+                                uint8_t *labels, spdlrr_error *error) {
+    size_t width = job->features->width, height = job->features->height;
+    for (size_t pass = 0; pass < passes; pass++) {
+        TRY(pool_run(threads, size_groups(width, TILE) * size_groups(height, TILE), settle_tile,
+                     (void *)job, error));
+        restore_lost(labels, width * height, count, job->settled);
+        memcpy(labels, job->settled, width * height);
+    }
+    return SPDLRR_OK;
+}
+
 spdlrr_status borders_settle(pool *threads, const pixel_features *features, size_t window,
                              size_t count, uint8_t *labels, spdlrr_error *error) {
     size_t area = features->width * features->height;
@@ -207,12 +223,16 @@ spdlrr_status borders_settle(pool *threads, const pixel_features *features, size
         return FAIL_MEMORY(error);
     settling job = {features,     laws,        labels, settled, size_max(1, share_radius / 3),
                     share_radius, side * side, scratch};
-    size_t tiles = size_groups(features->width, TILE) * size_groups(features->height, TILE);
-    TRY(fit_laws(features, labels, count, laws, error));
-    for (size_t pass = 0; pass < PASSES; pass++) {
-        TRY(pool_run(threads, tiles, settle_tile, &job, error));
-        restore_lost(labels, area, count, settled);
-        memcpy(labels, settled, area);
-    }
-    return SPDLRR_OK;
+    TRY(fit_laws(features, labels, count, false, laws, error));
+    TRY(run_passes(threads, &job, 3, count, labels, error));
+
+    job.share_radius = 2;
+    job.fit_radius = 0;
+    TRY(fit_laws(features, labels, count, true, laws, error));
+    TRY(run_passes(threads, &job, 2, count, labels, error));
+
+    /* Under equal laws the neighbours decide, which smooths what single pixels made ragged. */
+    job.share_radius = 1;
+    memset(laws, 0, count * sizeof *laws);
+    return run_passes(threads, &job, 1, count, labels, error);
 }

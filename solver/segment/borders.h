@@ -1,6 +1,7 @@
 /* Borders to the pixel. A window blurs a border, and shifts it towards the plainer side. So each
  * region gets a Student law of its pixels' own features, and a pixel near a border goes to the
- * region with the largest sum of the local log likelihood and its share of the neighbourhood. */
+ * region with the largest sum of the local log likelihood and its share of the neighbourhood.
+ * A last, short move goes by colour alone, since an edge shows in the derivatives on both sides. */
 #ifndef SOLVER_SEGMENT_BORDERS_H
 #define SOLVER_SEGMENT_BORDERS_H
 

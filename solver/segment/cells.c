@@ -59,8 +59,8 @@ static spdlrr_status label_by_codes(pool *threads, const segment_settings *setti
                            error));
     if (settings->method == SEGMENT_LRR_NCUT)
         return cut_vectors(threads, settings, features, cells, rank, labels, error);
-    return regions_grow(threads, features, found->columns, found->rows, rank, settings->k, labels,
-                        error);
+    return regions_grow(threads, features, found->columns, found->rows, rank,
+                        found->window / found->cell, settings->k, labels, error);
 }
 
 static spdlrr_status label_by_entries(pool *threads, const segment_settings *settings,

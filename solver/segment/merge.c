@@ -6,11 +6,14 @@
 
 /* A small region's variance leans on the pooled one, which is 1, as on this share of the cells. */
 #define PRIOR_SHARE 0.003
+/* A region this many windows thick is charged in full. */
+#define SOLID_WINDOWS 1.5
 
 typedef struct merger {
     partition *regions; /* whose means and sizes follow the merges; a size of 0 is gone */
     double *scatters;   /* count x width x width */
     double *borders;    /* count x count */
+    double *perimeters; /* count */
     double *costs;      /* count x count, below the diagonal */
     double *scratch;    /* 2 x width */
 } merger;
@@ -36,12 +39,14 @@ static void measure_borders(const merger *job) {
     const partition *regions = job->regions;
     size_t count = regions->count, columns = regions->columns;
     for (size_t cell = 0; cell < regions->cells; cell++) {
-        size_t own = regions->labels[cell];
-        size_t others[] = {cell % columns ? cell - 1 : cell,
-                           cell >= columns ? cell - columns : cell};
-        for (size_t k = 0; k < 2; k++) {
-            job->borders[own * count + regions->labels[others[k]]]++;
-            job->borders[regions->labels[others[k]] * count + own]++;
+        size_t own = regions->labels[cell], column = cell % columns;
+        bool inside[] = {column > 0, column + 1 < columns, cell >= columns,
+                         cell + columns < regions->cells};
+        size_t neighbours[] = {cell - 1, cell + 1, cell - columns, cell + columns};
+        for (size_t k = 0; k < 4; k++) {
+            size_t other = inside[k] ? (size_t)regions->labels[neighbours[k]] : own;
+            job->borders[own * count + other] += other != own;
+            job->perimeters[own] += other != own || !inside[k];
         }
     }
 }
@@ -62,6 +67,14 @@ static double draw_line(const merger *job, size_t a, size_t b) {
     return linalg_dot(width, job->scratch, job->scratch);
 }
 
+static double solidity(const merger *job, size_t label) {
+    const partition *regions = job->regions;
+    /* The shorter side of the rectangle with this area and perimeter. */
+    double area = regions->sizes[label], half = job->perimeters[label] / 4;
+    double thickness = area / (half + sqrt(fmax(0, half * half - area)));
+    return pow(fmin(1, thickness / (SOLID_WINDOWS * regions->window)), 4);
+}
+
 static void price(const merger *job, size_t a, size_t b) {
     size_t count = job->regions->count;
     double size_a = job->regions->sizes[a], size_b = job->regions->sizes[b];
@@ -73,7 +86,8 @@ static void price(const merger *job, size_t a, size_t b) {
     double spread =
         variance_along(job, a, job->scratch, length) + variance_along(job, b, job->scratch, length);
     *cost = size_a * size_b / (size_a + size_b) * (2 * length / spread) /
-            (job->borders[a * count + b] + 2 * sqrt(fmin(size_a, size_b)));
+            (job->borders[a * count + b] + 2 * sqrt(fmin(size_a, size_b))) *
+            fmin(solidity(job, a), solidity(job, b));
 }
 
 static void join(const merger *job, size_t a, size_t b) {
@@ -90,6 +104,7 @@ static void join(const merger *job, size_t a, size_t b) {
         regions->means[a * width + k] += share * line[k];
     regions->sizes[a] += regions->sizes[b];
     regions->sizes[b] = 0;
+    job->perimeters[a] += job->perimeters[b] - 2 * job->borders[a * count + b];
     for (size_t cell = 0; cell < regions->cells; cell++)
         regions->labels[cell] = regions->labels[cell] == (int)b ? (int)a : regions->labels[cell];
     for (size_t other = 0; other < count; other++) {
@@ -116,10 +131,10 @@ spdlrr_status merge_regions(pool *threads, partition *regions, size_t count, dou
     size_t before = regions->count, width = regions->width;
     AUTO_FREE double *scatters = NEW(double, before, width *width);
     AUTO_FREE double *borders = NEW(double, before, before), *table = NEW(double, before, before);
-    AUTO_FREE double *scratch = NEW(double, 2, width);
-    if (!scatters || !borders || !table || !scratch)
+    AUTO_FREE double *perimeters = NEW(double, 1, before), *scratch = NEW(double, 2, width);
+    if (!scatters || !borders || !table || !perimeters || !scratch)
         return FAIL_MEMORY(error);
-    merger job = {regions, scatters, borders, table, scratch};
+    merger job = {regions, scatters, borders, perimeters, table, scratch};
     TRY(measure_scatters(&job, error));
     measure_borders(&job);
     for (size_t a = 1; a < before; a++)

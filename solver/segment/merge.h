@@ -4,7 +4,8 @@
  *     n_a n_b / (n_a + n_b)  F / (b + 2 sqrt(min(n_a, n_b))).
  *
  * So an uneven texture rejoins its other half before two even ones that look alike are confused,
- * and neighbours join before regions that are apart. */
+ * and neighbours join before regions that are apart. The cost falls steeply for a region hardly
+ * wider than the window, which is most often the band of windows that straddle a border. */
 #ifndef SOLVER_SEGMENT_MERGE_H
 #define SOLVER_SEGMENT_MERGE_H
 

@@ -10,6 +10,7 @@
 
 typedef struct partition {
     size_t columns, rows, cells, width;
+    double window;   /* the side, in cells, of what each vector describes */
     double *vectors; /* cells x width, centred */
     double *scatter; /* width x width: theirs */
     size_t count;    /* of regions; none is empty after partition_fit */

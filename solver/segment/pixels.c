@@ -75,11 +75,13 @@ spdlrr_status pixels_describe(const planes *picture, pixel_descriptor kind, pixe
     for (size_t y = 0; y < shown.height; y++)
         for (size_t x = 0; x < shown.width; x++)
             describe_pixel(&shown, luma, kind, x, y, features->values);
-    for (size_t k = 0; k < PIXEL_FEATURES; k++)
+    for (size_t k = 0; k < PIXEL_FEATURES; k++) {
+        bool paper = kind == PIXELS_PAPER;
+        features->derivative[k] = paper ? k >= 5 : k >= 1 && k <= (features->grey ? 7 : 5);
         features->floors[k] =
-            kind == PIXELS_PAPER
-                ? PAPER_FLOOR
-                : LEAST_FLOOR + FLOOR_SHARE * variance(features->values + k * area, area);
+            paper ? PAPER_FLOOR
+                  : LEAST_FLOOR + FLOOR_SHARE * variance(features->values + k * area, area);
+    }
     *result = TAKE(features);
     return SPDLRR_OK;
 }

@@ -28,6 +28,7 @@ typedef struct planes {
 typedef struct pixel_features {
     size_t width, height;
     bool grey;
+    bool derivative[PIXEL_FEATURES];
     double floors[PIXEL_FEATURES]; /* to add to the diagonal of any matrix of these features */
     float values[];                /* PIXEL_FEATURES x height x width */
 } pixel_features;

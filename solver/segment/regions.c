@@ -56,12 +56,14 @@ static size_t choose_count(const double *costs, size_t tiles) {
 }
 
 spdlrr_status regions_grow(pool *threads, const double *vectors, size_t columns, size_t rows,
-                           size_t width, size_t k, int *labels, spdlrr_error *error) {
+                           size_t width, size_t window, size_t k, int *labels,
+                           spdlrr_error *error) {
     size_t across, down;
     plan_tiles(columns, rows, size_max(LEAST_TILES, size_min(3 * k, k + 2 * LEAST_TILES)), &across,
                &down);
     AUTO(partition) partition *regions = NULL;
     TRY(partition_new(vectors, columns, rows, width, across * down, &regions, error));
+    regions->window = window;
     AUTO_FREE double *costs = NEW(double, 1, across *down + 1);
     if (!costs)
         return FAIL_MEMORY(error);

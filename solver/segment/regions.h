@@ -8,9 +8,9 @@
 
 #include "solver/base/pool.h"
 
-/* Labels `vectors` (rows x columns x width) with up to k regions, from 0. With k = 0 it stops where
- * the cost of merging rises most. */
+/* Labels `vectors` (rows x columns x width), each of `window` x `window` cells, with up to k
+ * regions, from 0. With k = 0 it stops where the cost of merging rises most. */
 spdlrr_status regions_grow(pool *threads, const double *vectors, size_t columns, size_t rows,
-                           size_t width, size_t k, int *labels, spdlrr_error *error);
+                           size_t width, size_t window, size_t k, int *labels, spdlrr_error *error);
 
 #endif

@@ -86,6 +86,7 @@ spdlrr_status segment_planes(pool *threads, const planes *picture, const segment
         .labels = NEW(uint8_t, height, width),
         .columns = grid.columns,
         .rows = grid.rows,
+        .cell = grid.cell,
         .window = windows_side(grid),
         .dimension = PIXEL_FEATURES,
         .points = NEW(double, grid.rows *grid.columns, PIXEL_FEATURES *PIXEL_FEATURES),

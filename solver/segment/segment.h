@@ -40,10 +40,11 @@ typedef struct segmentation {
     size_t width, height;
     size_t count;    /* of regions: k, or fewer if the picture has too little in it */
     uint8_t *labels; /* height x width, numbered in order of first appearance */
-    size_t columns, rows, window, dimension;
-    double *points;    /* rows x columns x d x d */
-    model *fitted;     /* NULL for a baseline; an atom's id is its cell */
-    double held_share; /* of the logarithms, in memory */
+    size_t columns, rows, dimension;
+    size_t cell, window; /* their sides, in the pixels that were analysed */
+    double *points;      /* rows x columns x d x d */
+    model *fitted;       /* NULL for a baseline; an atom's id is its cell */
+    double held_share;   /* of the logarithms, in memory */
 } segmentation;
 
 /* Labels `picture` at width x height, which may be larger than the picture itself. */

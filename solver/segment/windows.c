@@ -8,7 +8,9 @@ cell_grid windows_plan(size_t width, size_t height, size_t most_cells, size_t wi
     size_t cell = 1;
     while (size_groups(width, cell) * size_groups(height, cell) > most_cells)
         cell++;
-    size_t reach = window ? window / cell / 2 : size_max(2, 4 / cell);
+    /* Single pixels need a wider window to fill a matrix, as far as the picture has room. */
+    size_t usual = cell == 1 ? size_min(4, size_min(width, height) / 28) : 2;
+    size_t reach = window ? window / cell / 2 : size_max(2, usual);
     return (cell_grid){cell, size_groups(width, cell), size_groups(height, cell), reach};
 }
 

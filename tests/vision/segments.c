@@ -74,8 +74,22 @@ Test(segments, the_number_of_regions_is_found_in_noise_that_defeats_single_cells
             for (int k = 0; k < 4; k++)
                 vectors[y * WIDTH + x][k] =
                     (k == 3 ? 4 : 1) * random_normal(&seed) + 2 * (k == region_at(x, y));
-    CHECK_OK(regions_grow(threads, vectors[0], WIDTH, HEIGHT, 4, 0, labels, &failure));
+    CHECK_OK(regions_grow(threads, vectors[0], WIDTH, HEIGHT, 4, 1, 0, labels, &failure));
     CHECK_NEAR(accuracy_of(labels), 1, 0.06);
+}
+
+Test(segments, sharp_edges_between_flat_colours_get_no_region_and_no_halo) {
+    uint8_t grey[AREA];
+    segment_settings settings = segment_defaults();
+    settings.k = 2;
+    settings.atoms = 32;
+    for (size_t at = 0; at < AREA; at++)
+        grey[at] = (at % WIDTH < WIDTH / 2) == (at < AREA / 2) ? 0 : 255;
+    AUTO(segmentation) segmentation *found = segment(grey, WIDTH, HEIGHT, 1, settings, 1);
+    size_t wrong = 0;
+    for (size_t at = 0; at < AREA; at++)
+        wrong += found->labels[at] != grey[at] / 255;
+    CHECK_NEAR(wrong, 0, 10);
 }
 
 Test(segments, flat_tiny_and_thin_pictures_work) {
