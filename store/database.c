@@ -16,7 +16,7 @@ store *turn_take(store *self) {
     return self;
 }
 
-void turn_end(store **self) {
+void turn_end(store *const *self) {
     store *held = *self;
     pthread_mutex_lock(&held->lock);
     if (--held->depth == 0) {

@@ -35,8 +35,9 @@ struct store {
 };
 
 store *turn_take(store *self);
-void turn_end(store **self);
-#define TURN(self) __attribute__((cleanup(turn_end), unused)) store *turn = turn_take(self)
+void turn_end(store *const *self);
+#define TURN(self)                                                                                 \
+    __attribute__((cleanup(turn_end), unused)) struct store *const turn = turn_take(self)
 
 /* A parameter. NULL text and a NaN are SQL's NULL. */
 typedef struct sql_value {

@@ -37,7 +37,7 @@ void stored_points_free(stored_points *points) {
     free(points->labels);
     free(points->matrices);
     g_string_chunk_free(points->text);
-    g_free(points);
+    free(points);
 }
 
 static bool resize(void *array, size_t count, size_t item_size) {
@@ -135,7 +135,9 @@ static spdlrr_status read_dimension(store *self, size_t *dimension, spdlrr_error
 
 spdlrr_status store_read(store *self, const selection *chosen, size_t limit, bool with_matrices,
                          stored_points **result, spdlrr_error *error) {
-    AUTO(stored_points) stored_points *points = g_new0(stored_points, 1);
+    AUTO(stored_points) stored_points *points = NEW(stored_points, 1, 1);
+    if (!points)
+        return FAIL_MEMORY(error);
     points->text = g_string_chunk_new(256);
     selection rest = *chosen;
     int64_t end;

@@ -19,10 +19,10 @@ typedef struct reading {
 } reading;
 
 void described_clear(described *points) {
-    free(points->matrices);
-    free(points->thumbnail);
-    g_free(points->label);
-    *points = (described){0};
+    free(TAKE(points->matrices));
+    free(TAKE(points->thumbnail));
+    g_free(TAKE(points->label));
+    points->whole = false;
 }
 
 static spdlrr_status fetch_settings(feeder *self, const store_settings *proposal,

@@ -122,7 +122,7 @@ static spdlrr_status scan_keys(store *source, const model *fitted, const pool *t
                                const similar_query *query, const float *map, const float *centre,
                                shortlist *list, spdlrr_error *error) {
     size_t m = spd_packed_size(fitted->dimension), rank = fitted->rank;
-    size_t step = size_groups(KEY_FLOATS_PER_READ, m), count;
+    size_t step = size_groups(KEY_FLOATS_PER_READ, size_max(m, 1)), count;
     AUTO_FREE int64_t *ids = NEW(int64_t, 1, step);
     AUTO_FREE float *keys = NEW(float, step, m);
     AUTO_FREE float *gaps = NEW(float, step, rank);

@@ -13,7 +13,7 @@ Test(atoms, are_the_latest_and_those_of_the_rest_with_the_smallest_hashes) {
         size_t size = 1 + random_below(&state, 40), count = random_below(&state, OFFERS);
         size_t recent = trial % 3 == 0 ? 0 : trial % 3 == 1 ? size / 4 : size;
         AUTO(keeper) keeper *rule = keeper_new(size, POLICIES[trial % 3]);
-        int64_t offered[OFFERS], kept[OFFERS];
+        int64_t offered[OFFERS] = {0}, kept[OFFERS];
         for (size_t k = 0; k < count; k++) {
             offered[k] = (k ? offered[k - 1] : 0) + 1 + (int64_t)random_below(&state, 3);
             keeper_offer(rule, offered[k]);
