@@ -218,6 +218,9 @@ spdlrr_status team_serve(const team *members, pool *threads, size_t memory, spdl
             return FAIL_MEMORY(error);
         members->broadcast(members->transport, values, asked.in);
         if (asked.what != ATOMS) {
+            if (!atoms)
+                return FAIL(error, SPDLRR_INVALID,
+                            "the leader asked for work before it sent atoms");
             TRY(answer(atoms, part, asked, values, values + asked.in, error));
             if (asked.out)
                 members->reduce(members->transport, values + asked.in, asked.out);

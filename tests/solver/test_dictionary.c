@@ -1,3 +1,6 @@
+#include <pthread.h>
+#include <sched.h>
+
 #include "solver/base/random.h"
 #include "solver/geometry/spd.h"
 #include "tests/solver/problem.h"
@@ -110,6 +113,71 @@ Test(dictionary, restored_logarithms_are_not_computed_again) {
     AUTO(model) model *fitted = solve(restored, NULL, 1e-6);
     cr_assert_eq(dictionary_logs_computed(restored), 2 * (N - 1));
     check_same_as_cold(fitted);
+}
+
+typedef struct bystander {
+    dictionary *atoms;
+    uint64_t cancel_at; /* logarithms computed */
+    const int64_t *partners;
+    size_t count;
+    float *values;
+} bystander;
+
+static void *cancel_midway(void *argument) {
+    const bystander *self = argument;
+    while (dictionary_logs_computed(self->atoms) < self->cancel_at)
+        sched_yield();
+    pool_cancel(problem_pool(), true);
+    return NULL;
+}
+
+Test(dictionary, a_cancelled_solve_can_be_repeated) {
+    AUTO_FREE double *points = points_random(8, D, 300, 5, 1);
+    AUTO(dictionary) dictionary *atoms = problem_dictionary(D, points, 0, 0, 0);
+    for (size_t round = 0; round < 3; round++) {
+        for (size_t k = 100 * round; k < 100 * (round + 1); k++)
+            CHECK_OK(dictionary_add(atoms, (int64_t)k, points + k * AREA, &failure));
+        for (size_t k = round; k < 100 * (round + 1); k += 7)
+            dictionary_remove(atoms, (int64_t)k);
+        bystander other = {.atoms = atoms, .cancel_at = dictionary_logs_computed(atoms) + 1000};
+        pthread_t thread;
+        cr_assert_eq(pthread_create(&thread, NULL, cancel_midway, &other), 0);
+        AUTO(model) model *early = NULL;
+        solve_settings settings = solve_defaults();
+        spdlrr_status status = solve_factored(atoms, &settings, NULL, &early, &failure);
+        pthread_join(thread, NULL);
+        pool_cancel(problem_pool(), false);
+        cr_assert_eq(status, early ? SPDLRR_OK : SPDLRR_CANCELLED);
+    }
+    AUTO(model) model *fitted = solve(atoms, NULL, 1e-6);
+    check_same_as_cold(fitted);
+}
+
+static void *save_last(void *argument) {
+    const bystander *self = argument;
+    dictionary_save(self->atoms, (int64_t)self->count, self->partners, self->count, self->values);
+    return NULL;
+}
+
+Test(dictionary, saving_may_run_beside_a_solve) {
+    enum {
+        N = 60
+    };
+    AUTO_FREE double *points = points_random(9, D, N + 1, 5, 1);
+    AUTO(dictionary) dictionary *atoms = problem_dictionary(D, points, 0, N + 1, 0);
+    int64_t partners[N];
+    float alone[N * 2 * M], beside[N * 2 * M];
+    for (size_t k = 0; k < N; k++)
+        partners[k] = (int64_t)k;
+    CHECK_OK(dictionary_refresh(atoms, &failure));
+    dictionary_save(atoms, N, partners, N, alone);
+    bystander other = {.atoms = atoms, .partners = partners, .count = N, .values = beside};
+    pthread_t thread;
+    cr_assert_eq(pthread_create(&thread, NULL, save_last, &other), 0);
+    model_release(solve(atoms, NULL, 1e-4));
+    pthread_join(thread, NULL);
+    for (size_t k = 0; k < sizeof alone / sizeof *alone; k++)
+        CHECK_NEAR(beside[k], alone[k], 0);
 }
 
 Test(dictionary, gram_entries_are_the_papers_traces) {
