@@ -45,15 +45,18 @@ static spdlrr_status run_cluster(invocation *call, spdlrr_error *error) {
     progress_show("clustering", count, 0);
     TRY(labeller_cluster(call->threads, task->fitted, task->points->matrices, count, &settings,
                          task->labels, &trained, error));
-    size_t k = labeller_classes(trained);
+    json_t *clusters = subject_count_labels(task, trained);
+    for (size_t c = json_array_size(clusters); c-- > 0;)
+        if (json_integer_value(json_object_get(json_array_get(clusters, c), "points")) == 0)
+            json_array_remove(clusters, c);
+    size_t k = json_array_size(clusters);
+    json_object_set_new(call->result, "k", json_integer((json_int_t)k));
+    json_object_set_new(call->result, "clusters", clusters);
     if (k < settings.k)
         notice("the points part into only %zu of the %zu clusters", k, settings.k);
     if (option_given(call, "output"))
         TRY(write_table(task, trained, option_text(call, "output", NULL), error));
-    TRY(subject_save(task, STORE_CLUSTERING, trained, error));
-    json_object_set_new(call->result, "k", json_integer((json_int_t)k));
-    json_object_set_new(call->result, "clusters", subject_count_labels(task, trained));
-    return SPDLRR_OK;
+    return subject_save(task, STORE_CLUSTERING, trained, error);
 }
 
 const command cluster_command = {

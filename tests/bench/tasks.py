@@ -15,7 +15,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.model_selection import StratifiedShuffleSplit
 from textures import write_textures
 
-PARTS = "cluster", "scale", "classify", "outliers"
+PARTS = "cluster", "scale", "classify", "k", "outliers"
 BLOCKS = "--block", 32, "--labels-from", "file"
 
 
@@ -129,6 +129,12 @@ def labelled_sets(data: Path) -> dict[str, list[object]]:
     }
 
 
+def show_chosen_k(data: Path) -> None:
+    videos = {path.name: [path] for path in sorted((data / "video").iterdir())}
+    for title, words in {**labelled_sets(data), **videos}.items():
+        print(f"clusters chosen in {title}: {spdlrr('cluster', *words)[0]['k']}")
+
+
 def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--only", choices=PARTS, help="one part of the benchmark")
@@ -147,6 +153,8 @@ def main() -> None:
             sets = labelled_sets(data) if data else {"generated": [textures, *BLOCKS]}
             for title, words in sets.items():
                 score_classifying(scratch, title, *words)
+        if "k" in parts and data:
+            show_chosen_k(data)
         if "outliers" in parts and data:
             score_outliers(scratch, "EEG 16", np.load(data / "matrices/eeg-motor.npz")["covs"])
 
