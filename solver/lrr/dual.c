@@ -18,11 +18,14 @@ spdlrr_status dual_new(const dictionary *atoms, dual_matrix **result, spdlrr_err
     *dual =
         (dual_matrix){.atoms = atoms, .groups = slots_groups(atoms), .owned = slots_owned(atoms)};
     size_t bytes = dual->owned * dual->groups * TILE_ENTRY * sizeof(float);
-    dual->entries = pages_scratch(bytes);
+    /* The system would promise more than it has, and kill the process once it was used. */
+    if (bytes < (size_t)1 << 26 || bytes < pages_allowed() / 4 * 3)
+        dual->entries = pages_scratch(bytes);
     if (!dual->entries)
         return FAIL(error, SPDLRR_NO_MEMORY,
-                    "out of memory: the dual matrix of %zu atoms takes %zu MiB", atoms->size,
-                    bytes >> 20);
+                    "out of memory: the dual matrix of %zu atoms takes %zu MiB; use a smaller "
+                    "dictionary or more ranks",
+                    atoms->size, bytes >> 20);
     *result = TAKE(dual);
     return SPDLRR_OK;
 }
