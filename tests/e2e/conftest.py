@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,9 @@ PROGRAM = Path(os.environ.get("SPDLRR", ROOT / "build" / "spdlrr")).resolve()
 
 # The Python package runs from its sources, on the library of the same build.
 os.environ.setdefault("SPDLRR_LIBRARY", str(PROGRAM.parent / "include" / "libspdlrr.so"))
+
+# A shell starts background jobs with Ctrl-C ignored, and the program would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Program:
