@@ -1,11 +1,11 @@
 #include <glib.h>
-#include <glib/gstdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "ingest/vision/image.h"
 #include "ingest/vision/video.h"
 #include "tests/support/check.h"
+#include "tests/support/folder.h"
 #include "tests/vision/pictures.h"
 
 enum {
@@ -13,22 +13,7 @@ enum {
     HEIGHT = 96,
 };
 
-static char *folder;
-
-static void enter_folder(void) {
-    folder = g_dir_make_tmp("spdlrr-XXXXXX", NULL);
-    cr_assert(folder && chdir(folder) == 0);
-}
-
-static void leave_folder(void) {
-    g_autoptr(GDir) listing = g_dir_open(".", 0, NULL);
-    for (const char *name; (name = g_dir_read_name(listing));)
-        g_unlink(name);
-    g_rmdir(folder);
-    g_free(folder);
-}
-
-TestSuite(videos, .init = enter_folder, .fini = leave_folder);
+TestSuite(videos, .init = folder_enter, .fini = folder_leave);
 
 static void run_ffmpeg(const char *arguments) {
     g_autofree char *line = g_strconcat("ffmpeg -nostdin -v error ", arguments, NULL);
