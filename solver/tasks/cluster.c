@@ -38,6 +38,8 @@ enum {
 /* A cluster that costs less normalised cut than this is as good as disconnected. */
 #define NEGLIGIBLE_CUT 0.05
 #define CLEAR_RATIO 1.5
+/* Clusters are not distinct if on average more than this share of their edges leaves them. */
+#define BLURRED_CUT 0.15
 
 /* The sample along its leading principal axes, scaled to a spread of 1. */
 typedef struct sample {
@@ -211,8 +213,17 @@ static spdlrr_status find_mixture(sample *data, size_t k, size_t width, predicto
     contest job = {.data = data, .k = k, .labels = labels};
     TRY(pool_run(data->threads, STARTS, run_start, &job, error));
     size_t best = vectors_smallest(job.cuts, STARTS);
-    return mixture_fit(data->vectors, data->count, data->dims, labels + best * data->count,
-                       job.groups[best], width, result, error);
+    size_t groups = job.groups[best];
+    int *chosen = labels + best * data->count, numbers[CLUSTER_MAX_CLUSTERS];
+    /* Where the clusters run into each other, the learnt axes have only made one cloud round and
+     * its cuts arbitrary. The original distances are then the better guide. */
+    if (groups == k && job.cuts[best] > BLURRED_CUT * (double)k) {
+        TRY(kmeans_fit(data->threads, data->vectors, data->count, data->dims, k, 2 * STARTS,
+                       data->seed, chosen, NULL, error));
+        groups = matching_renumber(chosen, data->count, k, numbers);
+    }
+    return mixture_fit(data->vectors, data->count, data->dims, chosen, groups, width, result,
+                       error);
 }
 
 /* Draws the sample, and gives the `mean` and `axes` that take a vector to it. */

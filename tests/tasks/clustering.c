@@ -39,6 +39,16 @@ Test(cluster, counts_slowly_drifting_scenes) {
     CHECK_NEAR(blobs_accuracy(labels, 1500, 3), 1, 0);
 }
 
+Test(cluster, is_as_good_as_kmeans_where_round_clusters_overlap) {
+    AUTO(pool) pool *threads = threads_new(2);
+    AUTO_FREE double *vectors = blobs_new(9, 900, 15, 6, 0.6);
+    int labels[900];
+    CHECK_OK(kmeans_fit(threads, vectors, 900, 15, 6, 8, 0, labels, NULL, &failure));
+    double plain = blobs_matched_accuracy(labels, 900, 6);
+    CHECK_OK(cluster_fit(threads, vectors, 900, 15, 6, 0, labels, NULL, &failure));
+    cr_assert_gt(blobs_matched_accuracy(labels, 900, 6), plain - 0.05);
+}
+
 Test(cluster, parts_long_clusters_that_lie_side_by_side) {
     AUTO(pool) pool *threads = threads_new(2);
     AUTO_FREE double *vectors = blobs_new(2, 400, 4, 1, 0);
