@@ -130,8 +130,10 @@ def labelled_sets(data: Path) -> dict[str, list[object]]:
 
 
 def show_chosen_k(data: Path) -> None:
-    videos = {path.name: [path] for path in sorted((data / "video").iterdir())}
-    for title, words in {**labelled_sets(data), **videos}.items():
+    sets = labelled_sets(data)
+    for path in sorted((data / "video").iterdir()):
+        sets[path.name] = [path]
+    for title, words in sets.items():
         print(f"clusters chosen in {title}: {spdlrr('cluster', *words)[0]['k']}")
 
 
