@@ -6,17 +6,17 @@ better of one and two threads. The command and the wire also store and code ever
 """
 
 import runpy
-import subprocess
 import tempfile
 import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from subprocess import DEVNULL, check_output
 
 import numpy as np
-from estimator import seconds
-from estimator import spdlrr as package
 from matrices import Array, covariances
+from package import seconds
+from package import spdlrr as package
 from program import PROGRAM, options, spdlrr
 from pyriemann.tangentspace import tangent_space
 from serving import Server
@@ -59,7 +59,7 @@ class Peer:
 
 def through_c(points: Array, size: int, threads: int) -> float:
     words = PROGRAM.parent / "tests" / "bench" / "bench-fit", *points.shape[:2], size, threads
-    return float(subprocess.check_output(list(map(str, words)), input=points.tobytes()))
+    return float(check_output(list(map(str, words)), input=points.tobytes()))
 
 
 def through_command(points: Array, size: int) -> float:
@@ -75,7 +75,9 @@ def through_command(points: Array, size: int) -> float:
 def through_wire(points: Array, size: int) -> float:
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(f"{folder}/s.db", "--dictionary", size, "--keep", "spread") as server,
+        Server(
+            f"{folder}/s.db", "--dictionary", size, "--keep", "spread", stderr=DEVNULL
+        ) as server,
     ):
         start = time.perf_counter()
         for batch in np.array_split(points, 1 + points.nbytes // 2**25 + len(points) // 10_000):
