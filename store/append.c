@@ -159,15 +159,18 @@ static spdlrr_status append_batch(appender *state, point_batch *batch, spdlrr_er
         return SPDLRR_OK;
     state->repaired += batch->repaired;
     state->rejected += batch->rejected;
+    int64_t first_id = state->next_id;
     if (batch->count > 0)
         TRY(insert_batch(state, batch, &source, error));
     if (!batch->span.hash)
         return SPDLRR_OK;
-    return EXECUTE(state->target, error,
-                   "INSERT INTO inputs VALUES (?1, ?2, ?3, ?4) ON CONFLICT (hash) DO UPDATE "
-                   "SET position = ?3, complete = ?4",
-                   SQL_TEXT(batch->span.hash), SQL_INTEGER(source.id), SQL_INTEGER(batch->span.to),
-                   SQL_INTEGER(batch->span.last));
+    return EXECUTE(
+        state->target, error,
+        "INSERT INTO inputs VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (hash) DO UPDATE "
+        "SET source = iif(?4 > ?3, ?2, source), end_id = iif(?4 > ?3, ?4, end_id), "
+        "position = ?5, complete = ?6",
+        SQL_TEXT(batch->span.hash), SQL_INTEGER(source.id), SQL_INTEGER(first_id),
+        SQL_INTEGER(state->next_id), SQL_INTEGER(batch->span.to), SQL_INTEGER(batch->span.last));
 }
 
 static spdlrr_status append_all(store *self, point_batch *const *batches, size_t count,

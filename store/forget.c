@@ -51,8 +51,9 @@ static spdlrr_status delete_points(store *self, const forget_rule *rule, id_list
     /* A file of which nothing is left may be read again. One that is being read goes on. */
     TRY(EXECUTE(
         self, error,
-        "DELETE FROM inputs WHERE (complete OR NOT ?) AND source NOT IN (SELECT id FROM sources)",
-        SQL_INTEGER(rule->routine)));
+        "DELETE FROM inputs WHERE (complete OR NOT ?) AND first_id <= ? AND NOT EXISTS (SELECT 1 "
+        "FROM point_data AS p WHERE id >= first_id AND id < end_id AND +p.source = inputs.source)",
+        SQL_INTEGER(rule->routine), SQL_INTEGER(doomed.ids[doomed.count - 1])));
     bool model;
     TRY(has_atom(self, doomed, &model, error));
     if (model)

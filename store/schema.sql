@@ -38,7 +38,9 @@ CREATE INDEX receipts ON point_data (source, seq, digest) WHERE seq IS NOT NULL;
 -- How far each file has been read.
 CREATE TABLE inputs (
     hash TEXT PRIMARY KEY,
-    source INTEGER,
+    source INTEGER NOT NULL,
+    first_id INTEGER NOT NULL, -- its points are among the source's from this id
+    end_id INTEGER NOT NULL,   -- to below this one
     position INTEGER NOT NULL,
     complete INTEGER NOT NULL
 ) WITHOUT ROWID;
