@@ -228,9 +228,12 @@ static int copy_pages(store *self, const char *path) {
         outcome == SQLITE_OK ? sqlite3_backup_init(copy, "main", self->connection, "main") : NULL;
     outcome = pages ? sqlite3_backup_step(pages, -1) : sqlite3_errcode(copy);
     sqlite3_backup_finish(pages);
-    /* The epochs that a server has set aside are not the copy's. */
+    /* The epochs that a server has set aside are not the copy's. But codes may be of later epochs
+     * than the stored model, and those numbers must not be given to other models. */
     if (outcome == SQLITE_DONE)
-        sqlite3_exec(copy, "UPDATE counters SET epochs = ifnull((SELECT epoch FROM model), epochs)",
+        sqlite3_exec(copy,
+                     "UPDATE counters SET epochs = ifnull(max((SELECT epoch FROM model), "
+                     "(SELECT ifnull(max(epoch), 0) FROM point_codes)), epochs)",
                      NULL, NULL, NULL);
     sqlite3_close(copy);
     return outcome;
