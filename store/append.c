@@ -5,6 +5,7 @@
 #include "solver/base/random.h"
 #include "solver/geometry/spd.h"
 #include "store/database.h"
+#include "store/room.h"
 #include "store/settings.h"
 
 /* The state of one transaction. */
@@ -186,12 +187,15 @@ static spdlrr_status append_all(store *self, point_batch *const *batches, size_t
                 "repaired = repaired + ?2, rejected = rejected + ?3",
                 SQL_INTEGER(state.next_id), SQL_INTEGER(state.repaired),
                 SQL_INTEGER(state.rejected)));
+    TRY(room_check(self, error));
     return transaction_commit(&change, error);
 }
 
 void store_append(store *self, point_batch *const *batches, size_t count) {
     spdlrr_error error;
     spdlrr_status status = append_all(self, batches, count, &error);
+    if (status == SPDLRR_IO)
+        room_recycle_log(self);
     for (size_t k = 0; k < count && status != SPDLRR_OK; k++)
         if (batches[k]->status == SPDLRR_OK) {
             batches[k]->status = status;

@@ -5,8 +5,10 @@
 
 #include "solver/base/clock.h"
 #include "store/database.h"
+#include "store/room.h"
 
 static const uint64_t MEBIBYTE = 1 << 20;
+static const size_t ROWS_PER_TRANSACTION = 16;
 
 bool cache_job_is_over(const cache_job *job) {
     return clock_seconds() > job->deadline ||
@@ -61,14 +63,16 @@ bool store_mend_caches(store *self) {
     return !self->broken_cache;
 }
 
-static spdlrr_status clear_some(store *self, int64_t *left, spdlrr_error *error) {
+static spdlrr_status clear_some(store *self, size_t rows, int64_t *left, spdlrr_error *error) {
     TRANSACTION(change, self, TRANSACTION_BEHIND, error);
     TRY(cache_check(self, EXECUTE(self, error,
                                   "DELETE FROM logs WHERE arrival IN (SELECT arrival FROM logs "
-                                  "ORDER BY 1 DESC LIMIT 16)")));
+                                  "ORDER BY 1 DESC LIMIT ?)",
+                                  SQL_INTEGER(rows))));
     TRY(cache_check(
         self, EXECUTE(self, error,
-                      "DELETE FROM gram_rows WHERE base = (SELECT min(base) FROM gram_rows)")));
+                      "DELETE FROM gram_rows WHERE rowid IN (SELECT rowid FROM gram_rows LIMIT ?)",
+                      SQL_INTEGER(rows))));
     TRY(FETCH(self, left, error,
               "SELECT EXISTS (SELECT 1 FROM logs) OR EXISTS (SELECT 1 FROM gram_rows)"));
     if (!*left)
@@ -77,11 +81,15 @@ static spdlrr_status clear_some(store *self, int64_t *left, spdlrr_error *error)
 }
 
 spdlrr_status store_clear_caches(store *self, const pool *threads, spdlrr_error *error) {
-    for (int64_t left = 1; left;) {
+    deletion_pace pace = {.rows = ROWS_PER_TRANSACTION};
+    for (bool cleared = false; !cleared;) {
         TRY(pool_check(threads, error));
-        spdlrr_status status = clear_some(self, &left, error);
-        if (status != SPDLRR_OK)
-            return store_mend_caches(self) ? SPDLRR_OK : status;
+        int64_t left = 1;
+        spdlrr_status status = clear_some(self, pace.rows, &left, error);
+        if (status != SPDLRR_OK && store_mend_caches(self))
+            break;
+        TRY(room_pace(self, status, &pace));
+        cleared = status == SPDLRR_OK && !left;
     }
     return SPDLRR_OK;
 }

@@ -69,6 +69,13 @@ void claim_release(claim *held) {
     g_free(held);
 }
 
+void claim_set_ballast(claim *held, uint64_t bytes) {
+    struct stat about;
+    if (fstat(held->descriptor, &about) == 0 && ftruncate(held->descriptor, about.st_size) == 0 &&
+        bytes > 0)
+        (void)fallocate(held->descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes);
+}
+
 spdlrr_status claim_leave_note(store *writer, const char *note, spdlrr_error *error) {
     if (pwrite(writer->writing->descriptor, note, strlen(note), 0) != (ssize_t)strlen(note))
         return FAIL(error, SPDLRR_IO, "%s: %s", writer->writing->path, g_strerror(errno));

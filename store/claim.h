@@ -11,6 +11,9 @@ typedef struct claim claim;
 spdlrr_status claim_take(const char *store_name, claim **result, spdlrr_error *error);
 void claim_release(claim *held);
 
+/* Has the lock file take up `bytes` of the disk beyond its note, where the file system can. */
+void claim_set_ballast(claim *held, uint64_t bytes);
+
 /* Leaves a note on the claim of a store that is open for writing. */
 spdlrr_status claim_leave_note(store *writer, const char *note, spdlrr_error *error);
 

@@ -3,6 +3,7 @@
 #include "store/database.h"
 #include "store/models.h"
 #include "store/points.h"
+#include "store/room.h"
 
 size_t codes_batch_size(size_t dimension) {
     return CLAMP(((size_t)1 << 20) / size_max(dimension * dimension, 1), 8, 4096);
@@ -134,5 +135,6 @@ spdlrr_status store_save_codes(store *self, const code_set *sets, size_t count, 
     for (size_t k = 0; k < count; k++)
         TRY(write_codes(self, &sets[k], error));
     TRY(EXECUTE(self, error, "UPDATE counters SET coded = max(coded, ?)", SQL_INTEGER(coded)));
+    TRY(room_check(self, error));
     return transaction_commit(&change, error);
 }

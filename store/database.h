@@ -24,7 +24,8 @@ struct store {
     bool bulk;              /* in a rollback journal in place of the write-ahead log */
     bool relaxed;           /* commits do not wait for the disk */
     bool broken_cache;      /* SQLite found the pages of a cache corrupt */
-    int restart_at;         /* the log's length, in pages, at which readers are next waited for */
+    bool wants_ballast, has_ballast;
+    int restart_at; /* the log's length, in pages, at which readers are next waited for */
 
     /* Turns are served in order, so that a busy writer cannot shut the other threads out. */
     pthread_mutex_t lock;

@@ -4,6 +4,7 @@
 
 #include "store/caches.h"
 #include "store/database.h"
+#include "store/room.h"
 
 enum {
     POINTS_PER_TRANSACTION = 2048,
@@ -88,17 +89,19 @@ spdlrr_status store_forget(store *self, const forget_rule *rule, const pool *thr
     else
         TRY(FETCH(self, &end, error, "SELECT next_id FROM counters"));
     rest.end = MIN(rest.end, end);
-    for (;;) {
+    for (deletion_pace pace = {.rows = POINTS_PER_TRANSACTION};;) {
         TRY(pool_check(threads, error));
         AUTO(stored_points) stored_points *points = NULL;
-        TRY(store_read(self, &rest, POINTS_PER_TRANSACTION, false, &points, error));
+        TRY(store_read(self, &rest, pace.rows, false, &points, error));
         if (points->count == 0)
             return SPDLRR_OK;
         /* Any cached row may hold a logarithm to one of them, so none can stay. */
         if (outcome->points == 0)
             TRY(store_clear_caches(self, threads, error));
-        TRY(delete_points(self, rule, (id_list){points->ids, points->count}, outcome, error));
-        rest.first = points->ids[points->count - 1] + 1;
+        id_list doomed = {points->ids, points->count};
+        TRY(room_pace(self, delete_points(self, rule, doomed, outcome, error), &pace));
+        if (!pace.failed)
+            rest.first = points->ids[points->count - 1] + 1;
     }
 }
 

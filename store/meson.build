@@ -9,6 +9,7 @@ library_sources += files(
   'logs.c',
   'models.c',
   'points.c',
+  'room.c',
   'settings.c',
   'store.c',
 )

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "store/database.h"
@@ -20,6 +19,7 @@ enum {
     CHECKPOINT_PAGES = 2000,
     RESTART_PAGES = 12000,
     RESTART_MILLISECONDS = 200,
+    LOG_INDEX_BYTES = 1 << 15,
 };
 
 static spdlrr_status check_format(const store *self, int64_t application, int64_t version,
@@ -93,7 +93,8 @@ static spdlrr_status connect_file(store *self, store_mode mode, spdlrr_error *er
     g_autofree char *log = g_strconcat(real, "-wal", NULL);
     g_autofree char *escaped = g_uri_escape_string(real, "/", FALSE);
     /* SQLite cannot read a file in log mode without making the log, unless told it is at rest. */
-    bool at_rest = mode == STORE_READ && access(folder, W_OK) != 0 && access(log, F_OK) != 0;
+    bool at_rest = mode == STORE_READ && access(log, F_OK) != 0 &&
+                   (access(folder, W_OK) != 0 || store_free_space(self) < LOG_INDEX_BYTES);
     g_autofree char *uri = g_strconcat("file:", escaped, at_rest ? "?immutable=1" : "", NULL);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
                 (mode == STORE_CREATE ? SQLITE_OPEN_CREATE : 0);
@@ -200,11 +201,6 @@ spdlrr_status store_count(store *self, store_counts *counts, spdlrr_error *error
         counts->rejected = query_integer(&row, 4);
     }
     return query_status(&row, error);
-}
-
-uint64_t store_free_space(const store *self) {
-    struct statvfs disk;
-    return statvfs(self->path, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : 0;
 }
 
 void store_set_bulk(store *self, bool bulk) {

@@ -46,6 +46,10 @@ spdlrr_status store_count(store *self, store_counts *counts, spdlrr_error *error
 /* The bytes that the store's disk has left. */
 uint64_t store_free_space(const store *self);
 
+/* Sets a little of the disk aside until the store is closed, so that points can be forgotten even
+ * after another program has filled it. */
+void store_hold_ballast(store *self);
+
 /* In bulk, new pages are written once, not to the write-ahead log and again to the file, and
  * readers wait for each transaction. It has no effect while the file is open elsewhere. */
 void store_set_bulk(store *self, bool bulk);

@@ -100,6 +100,7 @@ static spdlrr_status open_sockets(server *self, spdlrr_error *error) {
     }
     if (settings->publish)
         TRY(bind_named(self, self->publisher, settings->publish, &self->publish_endpoint, error));
+    store_hold_ballast(self->target);
     return claim_leave_note(self->target, self->stem, error);
 }
 
