@@ -15,6 +15,8 @@ typedef struct feed_settings {
     size_t every;               /* take every Nth frame or matrix */
     bool realtime;              /* at the pace of the input's clock */
     bool again;                 /* even what the store has already */
+    bool reopen;                /* a camera or a stream that stops */
+    double wait;                /* for that; see lifeline.h */
     observer observer;
 } feed_settings;
 

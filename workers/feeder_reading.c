@@ -4,18 +4,20 @@
 #include "ingest/vision/image.h"
 #include "solver/base/clock.h"
 #include "workers/feeder_state.h"
+#include "workers/lifeline.h"
 
 /* One input as it is read. The threads of a round take turns at it. */
 typedef struct reading {
     feeder *owner;
     size_t index;
-    input *reader;
+    input *reader; /* NULL once a camera or a stream has stayed away */
     parcel *out;
     pthread_mutex_t lock;
     size_t taken; /* the places of the round */
     bool ended;
     double started, next_thumbnail;
     int64_t position; /* the points up to the last frame read */
+    lifeline *line;   /* NULL unless the input is opened again when it stops */
 } reading;
 
 void described_clear(described *points) {
@@ -128,12 +130,22 @@ static bool is_taken(const feeder *self, size_t index) {
     return index % size_max(self->settings->every, 1) == 0;
 }
 
+static spdlrr_status read_frame(reading *state, input_batch *batch, spdlrr_error *error) {
+    if (!state->line)
+        return input_read(state->reader, batch, error);
+    TRY(lifeline_read(state->line, state->reader, batch, error));
+    if (batch->count > 0)
+        return SPDLRR_OK;
+    TRY(client_flush(state->owner->server, error));
+    return lifeline_reopen(state->line, &state->reader, batch, error);
+}
+
 /* The next frame that the store lacks; none at the end. */
 static spdlrr_status read_wanted(reading *state, input_batch *batch, spdlrr_error *error) {
     feeder *self = state->owner;
     for (;;) {
         TRY(pool_check(self->settings->threads, error));
-        TRY(input_read(state->reader, batch, error));
+        TRY(read_frame(state, batch, error));
         if (batch->count == 0)
             return SPDLRR_OK;
         if (!is_taken(self, batch->index))
@@ -242,18 +254,33 @@ static spdlrr_status feed_matrices(reading *state, spdlrr_error *error) {
     }
 }
 
+static spdlrr_status feed_input(reading *state, spdlrr_error *error) {
+    TRY((input_about(state->reader).dimension ? feed_matrices : feed_frames)(state, error));
+    if (!state->reader)
+        return SPDLRR_OK;
+    if (input_warning(state->reader))
+        observer_notice(&state->owner->settings->observer, "%s", input_warning(state->reader));
+    return parcel_finish(state->out, input_rejected(state->reader), error);
+}
+
 spdlrr_status feeder_read_input(feeder *self, size_t index, spdlrr_error *error) {
-    AUTO(input) input *reader = NULL;
-    TRY(input_open(self->inputs, index, &reader, error));
+    const feed_settings *settings = self->settings;
     reading state = {self,
                      index,
-                     reader,
-                     &self->parcels[index - self->first],
-                     PTHREAD_MUTEX_INITIALIZER,
+                     .out = &self->parcels[index - self->first],
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
                      .started = NAN,
                      .next_thumbnail = -INFINITY};
-    TRY((input_about(reader).dimension ? feed_matrices : feed_frames)(&state, error));
-    if (input_warning(reader))
-        observer_notice(&self->settings->observer, "%s", input_warning(reader));
-    return parcel_finish(state.out, input_rejected(reader), error);
+    TRY(input_open(self->inputs, index, &state.reader, error));
+    bool endless = input_about(state.reader).endless;
+    if (endless && index + 1 < input_list_size(self->inputs))
+        observer_notice(&settings->observer,
+                        "the other inputs wait until %s ends; give each camera a feed of its own",
+                        input_list_source(self->inputs, index));
+    lifeline line = {self->inputs, index, settings->threads, &settings->observer,
+                     .wait = settings->wait};
+    state.line = endless && settings->reopen ? &line : NULL;
+    spdlrr_status status = feed_input(&state, error);
+    g_clear_pointer(&state.reader, input_close);
+    return status;
 }

@@ -7,6 +7,7 @@ library_sources += files(
   'keys.c',
   'learner.c',
   'learner_saving.c',
+  'lifeline.c',
   'link.c',
   'mailbox.c',
   'message.c',

@@ -31,7 +31,7 @@ const command feed_command = {
         "An input is a file or a folder, a camera such as /dev/video0, an rtsp:// or http:// "
         "address, or - for standard input. Descriptors are computed here, with the server's "
         "settings. If the server goes away, feed waits for it and sends again what was not "
-        "acknowledged, without duplicates.",
+        "acknowledged, without duplicates. A camera or a stream that drops out is opened again.",
     .example = "spdlrr feed /dev/video0 --to cameras.db --source door\n"
                "spdlrr feed clip.mp4 --to tcp://127.0.0.1:5555 --realtime --every 5",
     .least_arguments = 1,

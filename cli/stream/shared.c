@@ -2,6 +2,7 @@
 
 #include "cli/core/inputs.h"
 #include "cli/core/progress.h"
+#include "cli/stream/commands.h"
 #include "solver/lrr/dictionary.h"
 #include "store/settings.h"
 #include "workers/feeder.h"
@@ -83,6 +84,8 @@ spdlrr_status shared_feed(invocation *call, input_list *inputs, client *server, 
         .every = option_count(call, "every", 1),
         .realtime = option_given(call, "realtime"),
         .again = option_given(call, "again"),
+        .reopen = call->command == &feed_command,
+        .wait = option_number(call, "wait", 0),
         .observer = stores_session(call).link.observer,
     };
     if (settings.source && !g_utf8_validate(settings.source, -1, NULL))

@@ -131,7 +131,7 @@ input_info input_about(const input *reader) {
         return (input_info){reader->dimension, reader->live ? 0 : reader->matrices->count,
                             .rate = window_rate(reader)};
     video_info about = video_about(reader->frames);
-    return (input_info){0, about.frames, about.still, about.rate};
+    return (input_info){0, about.frames, about.still, about.rate, about.endless};
 }
 
 static spdlrr_status read_frame(input *reader, input_batch *batch, spdlrr_error *error) {

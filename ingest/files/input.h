@@ -48,6 +48,7 @@ typedef struct input_info {
     size_t count;     /* its matrices or, roughly, its frames; 0 if unknown */
     bool still;       /* a single image */
     double rate;      /* frames or windows per second; 0 if unknown */
+    bool endless;     /* a camera, or a stream that announces no length */
 } input_info;
 
 /* Admitted matrices or one frame. All of it is the reader's until the next read; frame_retain

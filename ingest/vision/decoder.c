@@ -44,6 +44,8 @@ static video_info describe_track(const decoder *stream) {
         about.frames = stream->track->nb_frames;
     else if (format->duration > 0)
         about.frames = (size_t)fmin(about.rate * format->duration / AV_TIME_BASE + 0.5, 1e15);
+    about.endless = stream->input.from >= ORIGIN_CAMERA && about.frames == 0 &&
+                    !(stream->input.bytes && stream->input.av.avio_size(stream->input.bytes) > 0);
     return about;
 }
 

@@ -32,7 +32,7 @@
     X(avcodec_parameters_to_context) X(avcodec_receive_frame) X(avcodec_send_packet)               \
     X(avformat_alloc_context) X(avformat_close_input) X(avformat_find_stream_info)                 \
     X(avformat_open_input) X(avio_alloc_context) X(avio_closep) X(avio_context_free)               \
-    X(av_dict_get) X(avio_open2) FFMPEG_SIDE_DATA(X)                                               \
+    X(av_dict_get) X(avio_open2) X(avio_size) FFMPEG_SIDE_DATA(X)                                               \
     /* for writing */                                                                              \
     X(av_frame_get_buffer) X(av_frame_make_writable) X(av_packet_rescale_ts)                       \
     X(av_write_frame) X(av_write_trailer) X(avcodec_find_encoder)                                  \

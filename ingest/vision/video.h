@@ -22,6 +22,7 @@ typedef struct video_info {
     bool live;     /* a camera, a stream or a pipe, which cannot be read twice */
     size_t frames; /* as the file announces or its duration suggests; 0 if unknown */
     double rate;   /* frames per second; 0 if unknown */
+    bool endless;  /* a camera, or a stream that announces no length */
 } video_info;
 
 typedef struct video video;
