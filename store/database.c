@@ -1,5 +1,6 @@
 #include "store/database.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -28,6 +29,8 @@ void turn_end(store *const *self) {
 
 spdlrr_status database_check(store *self, int code, spdlrr_error *error) {
     int cause = sqlite3_system_errno(self->connection);
+    if ((code & 0xff) == SQLITE_IOERR && cause == ENOSPC)
+        code = SQLITE_FULL;
     switch (code & 0xff) {
     case SQLITE_OK:
     case SQLITE_ROW:

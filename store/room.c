@@ -9,6 +9,7 @@
 
 static const uint64_t RESERVE = 16 << 20;
 static const uint64_t SMALL_DISK_SHARE = 8;
+static const uint64_t LOG_INDEX_BYTES = 1 << 15;
 
 typedef struct disk {
     uint64_t free, reserve;
@@ -25,6 +26,11 @@ static disk measure_disk(const store *self) {
 
 uint64_t store_free_space(const store *self) {
     return measure_disk(self).free;
+}
+
+bool room_is_exhausted(const store *self) {
+    disk room = measure_disk(self);
+    return room.reserve > 0 && room.free < LOG_INDEX_BYTES;
 }
 
 static void take_ballast(store *self, disk room) {

@@ -4,6 +4,9 @@
 
 #include "store/store.h"
 
+/* Whether not even the index of a write-ahead log would fit. */
+bool room_is_exhausted(const store *self);
+
 /* Within a transaction that has written: SPDLRR_IO if the file has to grow into the reserve. */
 spdlrr_status room_check(store *self, spdlrr_error *error);
 

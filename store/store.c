@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "store/database.h"
+#include "store/room.h"
 
 extern const char schema_sql[];
 
@@ -19,7 +20,6 @@ enum {
     CHECKPOINT_PAGES = 2000,
     RESTART_PAGES = 12000,
     RESTART_MILLISECONDS = 200,
-    LOG_INDEX_BYTES = 1 << 15,
 };
 
 static spdlrr_status check_format(const store *self, int64_t application, int64_t version,
@@ -86,15 +86,23 @@ static spdlrr_status check_path(const char *path, store_mode mode, spdlrr_error 
     return SPDLRR_OK;
 }
 
+/* SQLite cannot read a file in log mode without making the log, unless told that it is at rest. */
+static bool must_read_at_rest(const store *self, const char *real) {
+    g_autofree char *folder = g_path_get_dirname(real);
+    if (access(folder, W_OK) == 0 && !room_is_exhausted(self))
+        return false;
+    g_autofree char *writer = claim_read_note(real);
+    g_autofree char *log = g_strconcat(real, "-wal", NULL);
+    g_autofree char *journal = g_strconcat(real, "-journal", NULL);
+    struct stat about;
+    return !writer && access(journal, F_OK) != 0 && (stat(log, &about) != 0 || about.st_size == 0);
+}
+
 /* Readers open for writing too, where they may, so that they can recover from a crash. */
 static spdlrr_status connect_file(store *self, store_mode mode, spdlrr_error *error) {
     g_autofree char *real = claim_real_path(self->path);
-    g_autofree char *folder = g_path_get_dirname(real);
-    g_autofree char *log = g_strconcat(real, "-wal", NULL);
     g_autofree char *escaped = g_uri_escape_string(real, "/", FALSE);
-    /* SQLite cannot read a file in log mode without making the log, unless told it is at rest. */
-    bool at_rest = mode == STORE_READ && access(log, F_OK) != 0 &&
-                   (access(folder, W_OK) != 0 || store_free_space(self) < LOG_INDEX_BYTES);
+    bool at_rest = mode == STORE_READ && must_read_at_rest(self, real);
     g_autofree char *uri = g_strconcat("file:", escaped, at_rest ? "?immutable=1" : "", NULL);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
                 (mode == STORE_CREATE ? SQLITE_OPEN_CREATE : 0);
