@@ -49,6 +49,8 @@ static spdlrr_status examine(appender *state, point_batch *batch, const source_r
             FAIL(&batch->error, SPDLRR_INVALID,
                  "wrong dimension: the store holds %" PRId64 "x%" PRId64 " matrices, not %zux%zu",
                  d, d, batch->dimension, batch->dimension);
+        if (batch->span.hash)
+            error_prefix(&batch->error, "%s", batch->source);
     } else if (batch->span.hash) {
         int64_t position;
         bool complete;

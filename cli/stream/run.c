@@ -7,10 +7,30 @@
 #include "cli/stream/shared.h"
 #include "workers/server.h"
 
+static spdlrr_status configure(client *pipeline, json_t *changes, spdlrr_error *error) {
+    json_auto_t *header = json_pack("{ss sO}", "op", "configure", "settings", changes);
+    return client_request(pipeline, &(message){.header = header}, INFINITY, NULL, error);
+}
+
+/* Inputs that are refused leave the store's settings as they were. */
+static spdlrr_status configure_and_feed(invocation *call, input_list *inputs, client *pipeline,
+                                        json_t *counts, spdlrr_error *error) {
+    json_auto_t *header = json_pack("{ss}", "op", "settings");
+    AUTO_REPLY reply before = {0};
+    TRY(client_request(pipeline, &(message){.header = header}, INFINITY, &before, error));
+    json_auto_t *changes = shared_changes(call);
+    TRY(configure(pipeline, changes, error));
+    spdlrr_status status = shared_feed(call, inputs, pipeline, counts, error);
+    if (status != SPDLRR_OK && status != SPDLRR_CANCELLED && client_acknowledged(pipeline) == 0 &&
+        json_object_update_existing(changes, json_object_get(before.header, "settings")) == 0)
+        (void)configure(pipeline, changes, NULL);
+    return status;
+}
+
 static spdlrr_status feed_and_solve(invocation *call, input_list *inputs, client *pipeline,
                                     spdlrr_error *error) {
     json_auto_t *counts = json_object();
-    TRY(shared_feed(call, inputs, pipeline, counts, error));
+    TRY(configure_and_feed(call, inputs, pipeline, counts, error));
     json_auto_t *header = json_pack("{ss sb}", "op", "solve", "force", false);
     AUTO_REPLY reply answer = {0};
     spdlrr_status status =
@@ -29,18 +49,17 @@ static spdlrr_status run_through_server(invocation *call, input_list *inputs, co
     link_settings link = shared_patient_link(call);
     AUTO(client) client *pipeline = NULL;
     TRY(client_open(path, &link, &pipeline, error));
-    json_auto_t *header = json_pack("{ss so}", "op", "configure", "settings", shared_changes(call));
-    TRY(client_request(pipeline, &(message){.header = header}, INFINITY, NULL, error));
     return feed_and_solve(call, inputs, pipeline, error);
 }
 
 static spdlrr_status run_embedded(invocation *call, input_list *inputs, const char *path,
                                   spdlrr_error *error) {
     session_settings session = stores_session(call);
-    json_auto_t *changes = shared_changes(call);
-    server_settings settings = {
-        path,           changes,          call->threads,
-        session.memory, .embedded = true, .observer = session.link.observer};
+    server_settings settings = {.store = path,
+                                .threads = call->threads,
+                                .memory = session.memory,
+                                .embedded = true,
+                                .observer = session.link.observer};
     AUTO(server) server *workers = NULL;
     AUTO(client) client *pipeline = NULL;
     TRY(server_start(&settings, &workers, error));
