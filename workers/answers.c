@@ -5,6 +5,10 @@
 #include "workers/preparer.h"
 #include "workers/similar.h"
 
+enum {
+    SEARCH_TRIES = 4,
+};
+
 void epoch_model_clear(epoch_model *held) {
     if (held->fitted)
         model_release(TAKE(held->fitted));
@@ -114,7 +118,7 @@ spdlrr_status answer_get(store *source, const epoch_model *current, pool *thread
 
 static spdlrr_status query_point(store *source, const message *request, int64_t *id,
                                  double **matrix, spdlrr_error *error) {
-    if (request->payload) {
+    if (request->size > 0) {
         AUTO(preparer) preparer *tools = NULL;
         *id = -1;
         TRY(preparer_new(&tools, error));
@@ -127,22 +131,11 @@ static spdlrr_status query_point(store *source, const message *request, int64_t 
     return SPDLRR_OK;
 }
 
-spdlrr_status answer_similar(store *source, const epoch_model *current, pool *threads,
-                             const message *request, json_t *reply, spdlrr_error *error) {
-    similar_query query;
-    int64_t wanted = 10;
-    AUTO_FREE double *matrix = NULL;
-    TRY(field_count(request->header, "k", &wanted, error));
-    TRY(selection_from_json(request->header, &query.among, error));
-    TRY(query_point(source, request, &query.id, &matrix, error));
-    if (!current->fitted)
-        return FAIL(error, SPDLRR_BUSY,
-                    "there is no model yet; wait for the server, or run 'spdlrr solve'");
-    query.matrix = matrix;
-    query.count = (size_t)wanted;
+static spdlrr_status search(store *source, const epoch_model *current, pool *threads,
+                            const similar_query *query, json_t *reply, spdlrr_error *error) {
     AUTO_FREE match *matches = NULL;
     size_t count;
-    TRY(similar_find(source, current->fitted, current->record.epoch, threads, &query, &matches,
+    TRY(similar_find(source, current->fitted, current->record.epoch, threads, query, &matches,
                      &count, error));
     json_auto_t *rows = json_array();
     json_auto_t *ids = json_array();
@@ -160,11 +153,33 @@ spdlrr_status answer_similar(store *source, const epoch_model *current, pool *th
     return SPDLRR_OK;
 }
 
+spdlrr_status answer_similar(store *source, const epoch_model *current, pool *threads,
+                             const message *request, json_t *reply, spdlrr_error *error) {
+    similar_query query;
+    int64_t wanted = 10;
+    AUTO_FREE double *matrix = NULL;
+    TRY(field_count(request->header, "k", &wanted, error));
+    TRY(selection_from_json(request->header, &query.among, error));
+    TRY(query_point(source, request, &query.id, &matrix, error));
+    if (!current->fitted)
+        return FAIL(error, SPDLRR_BUSY,
+                    "there is no model yet; wait for the server, or run 'spdlrr solve'");
+    query.matrix = matrix;
+    query.count = (size_t)wanted;
+    /* A point can be forgotten between being shortlisted and being read, as under --retain. */
+    spdlrr_status status = SPDLRR_INVALID;
+    for (int tries = 0; tries < SEARCH_TRIES && status == SPDLRR_INVALID; tries++)
+        status = search(source, current, threads, &query, reply, error);
+    return status;
+}
+
 /* "settings", and beside it the shorthands "lambda" and "tol". */
 static spdlrr_status apply_solve_settings(learner *solver, const json_t *header,
                                           spdlrr_error *error) {
     json_auto_t *changes = json_pack("{sO* sO*}", "lambda", json_object_get(header, "lambda"),
                                      "tolerance", json_object_get(header, "tol"));
+    if (g_strcmp0(json_string_value(json_object_get(changes, "lambda")), "auto") == 0)
+        json_object_set_new(changes, "lambda", json_real(0));
     json_t *settings = json_object_get(header, "settings");
     if (settings && json_object_update(changes, settings) != 0)
         return FAIL(error, SPDLRR_INVALID, "\"settings\" must be an object");

@@ -2,15 +2,18 @@
  * that a search and the writer do not wait for each other. */
 #include <math.h>
 
+#include "solver/base/clock.h"
 #include "solver/geometry/spd.h"
 #include "workers/recipe.h"
 #include "workers/server_state.h"
 
 static const double SECONDS_PER_DAY = 86400;
+static const double FIRST_MODEL_SECONDS = 3;
 
 typedef struct desk {
     server *owner;
-    store *reader; /* opened when it is first needed */
+    store *reader;        /* opened when it is first needed */
+    double patience_ends; /* for the first model; 0 until it is waited for */
 } desk;
 
 static spdlrr_status open_reader(desk *self, spdlrr_error *error) {
@@ -53,8 +56,23 @@ static spdlrr_status tell_status(desk *self, job *asked, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
+/* A query that follows the first points at once waits a little for their model. */
+static epoch_model await_model(desk *self) {
+    server *owner = self->owner;
+    for (;; g_usleep(1000)) {
+        bool solving = owner->stored > owner->covered && !server_stopping(owner, 0);
+        epoch_model current = server_current(owner);
+        if (current.fitted || !solving)
+            return current;
+        if (self->patience_ends == 0)
+            self->patience_ends = clock_seconds() + FIRST_MODEL_SECONDS;
+        if (clock_seconds() > self->patience_ends)
+            return current;
+    }
+}
+
 static spdlrr_status tell_point(desk *self, job *asked, spdlrr_error *error) {
-    AUTO_EPOCH epoch_model current = server_current(self->owner);
+    AUTO_EPOCH epoch_model current = await_model(self);
     TRY(open_reader(self, error));
     return (strcmp(asked->op, "get") == 0 ? answer_get : answer_similar)(
         self->reader, &current, self->owner->settings.threads, &asked->request, asked->reply,
@@ -62,7 +80,7 @@ static spdlrr_status tell_point(desk *self, job *asked, spdlrr_error *error) {
 }
 
 static spdlrr_status tell_snapshot(desk *self, job *asked, spdlrr_error *error) {
-    AUTO_EPOCH epoch_model current = server_current(self->owner);
+    AUTO_EPOCH epoch_model current = await_model(self);
     if (!current.fitted)
         return FAIL(error, SPDLRR_BUSY, "there is no model yet");
     return epoch_encode(&current, "snapshot", asked->reply, &asked->attachment,
