@@ -185,6 +185,22 @@ spdlrr_status store_matrices(store *self, const int64_t *ids, size_t count, doub
     return SPDLRR_OK;
 }
 
+spdlrr_status store_check_source(store *self, const char *name, spdlrr_error *error) {
+    int64_t found = 0;
+    TRY(FETCH(self, &found, error, "SELECT 1 FROM sources WHERE name = ?", SQL_TEXT(name)));
+    if (found)
+        return SPDLRR_OK;
+    QUERY(row, self,
+          "SELECT ifnull(group_concat(quote(name), ', '), 'none'), (SELECT count(*) FROM sources) "
+          "> count(*) "
+          "FROM (SELECT name FROM sources ORDER BY instr(name, ?) = 0, id LIMIT 3)",
+          SQL_TEXT(name));
+    if (!query_next(&row))
+        return query_status(&row, error);
+    return FAIL(error, SPDLRR_INVALID, "no point of %s matches the source '%s'; it has %s%s",
+                self->path, name, query_text(&row, 0), query_integer(&row, 1) ? " and more" : "");
+}
+
 spdlrr_status store_has_all(store *self, const int64_t *ids, size_t count, bool *found,
                             spdlrr_error *error) {
     TRANSACTION(reading, self, TRANSACTION_READ, error);

@@ -39,6 +39,9 @@ spdlrr_status store_read_one(store *self, int64_t id, stored_points **result, sp
 spdlrr_status store_matrices(store *self, const int64_t *ids, size_t count, double *matrices,
                              spdlrr_error *error);
 
+/* SPDLRR_INVALID, with some of the names that there are, unless a point has this source. */
+spdlrr_status store_check_source(store *self, const char *name, spdlrr_error *error);
+
 /* Whether none of the points has been forgotten. */
 spdlrr_status store_has_all(store *self, const int64_t *ids, size_t count, bool *found,
                             spdlrr_error *error);

@@ -133,8 +133,9 @@ static spdlrr_status check_patience(const server_link *self, spdlrr_error *error
     if (self->connected || clock_seconds() < self->lost_at + patience)
         return SPDLRR_OK;
     if (access_is_endpoint(self->target))
-        return FAIL(error, SPDLRR_BUSY, "no server answered at %s within %g s", self->target,
-                    patience);
+        return FAIL(error, SPDLRR_BUSY,
+                    "no server answered at %s within %g s; is one running with that as its --%s?",
+                    self->target, patience, self->type == ZMQ_SUB ? "publish" : "ingest");
     return FAIL(error, SPDLRR_BUSY, "no server of yours runs on %s; start one with 'spdlrr serve'",
                 self->target);
 }

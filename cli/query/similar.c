@@ -1,5 +1,6 @@
 #include "workers/similar.h"
 
+#include "cli/core/progress.h"
 #include "cli/core/result.h"
 #include "cli/query/commands.h"
 #include "cli/query/stores.h"
@@ -66,7 +67,10 @@ static spdlrr_status run(invocation *call, spdlrr_error *error) {
                                          (json_int_t)point.dimension, (json_int_t)point.dimension));
     }
     message request = {header, point.matrices, point.dimension * point.dimension * sizeof(double)};
-    return stores_request(call, &request, error);
+    TRY(stores_request(call, &request, error));
+    if (json_array_size(json_object_get(call->result, "matches")) == 0)
+        notice("no other point matches; 'spdlrr get' shows a point's source and time");
+    return SPDLRR_OK;
 }
 
 static void print(const json_t *result) {

@@ -82,6 +82,8 @@ spdlrr_status stores_selection(invocation *call, selection *chosen, spdlrr_error
         return USAGE(call, error, "--source must be UTF-8 text");
     TRY(read_time(call, "since", &chosen->since, error));
     TRY(read_time(call, "until", &chosen->until, error));
+    if (chosen->since > chosen->until)
+        return USAGE(call, error, "--since is later than --until");
     /* Places in files are not dates of 1970, which forget would take for old. */
     if (isinf(chosen->since) && isfinite(chosen->until) && chosen->until > FIRST_DATE)
         chosen->since = FIRST_DATE;
@@ -100,6 +102,8 @@ spdlrr_status stores_read(invocation *call, store *source, bool with_matrices,
     }
     if (!chosen.source && isinf(chosen.since) && isinf(chosen.until))
         return FAIL(error, SPDLRR_INVALID, "%s has no points", store_path(source));
+    if (chosen.source)
+        TRY(store_check_source(source, chosen.source, error));
     return FAIL(
         error, SPDLRR_INVALID,
         "no point of %s matches; 'spdlrr get' shows a point's source, and its time: seconds "
