@@ -2,6 +2,7 @@
 
 #include "cli/core/inputs.h"
 #include "cli/core/progress.h"
+#include "cli/query/commands.h"
 #include "cli/stream/commands.h"
 #include "solver/lrr/dictionary.h"
 #include "store/settings.h"
@@ -109,9 +110,16 @@ spdlrr_status shared_check_convergence(const invocation *call, spdlrr_error *err
     const json_t *result = call->result;
     if (json_is_true(json_object_get(result, "converged")))
         return SPDLRR_OK;
+    double gap = json_number_value(json_object_get(result, "gap"));
+    /* What a failed command leaves in its result is listed field by field. */
+    if (!call->json) {
+        progress_clear();
+        status_print(result);
+        json_object_clear(call->result);
+    }
     return FAIL(
         error, SPDLRR_NUMERIC,
         "the solve did not converge: its gap is %.2g. The model is stored; 'spdlrr solve' goes "
         "on from it, and a larger --tol accepts it",
-        json_number_value(json_object_get(result, "gap")));
+        gap);
 }
