@@ -297,3 +297,28 @@ def test_a_backup_is_a_store_and_overwrites_nothing(spdlrr, run):
     assert np.array_equal(export(spdlrr, "w", store="copy.db"), export(spdlrr, "w"))
     assert "exists" in spdlrr.error("backup", "s.db", "x.npy")
     assert sorted(path.name for path in Path().glob("*.db*")) == ["copy.db", "s.db"]
+
+
+def test_a_refused_run_leaves_the_settings_alone(spdlrr, run):
+    before = run(points(9, 3))["settings"]
+    np.save("y.npy", points(3, 2))
+    words = ("run", "y.npy", "--store", "s.db", "--lambda", 7, "--block", 8)
+    assert spdlrr.error(*words).startswith("y.npy: wrong dimension")
+    assert spdlrr.json("status", "s.db")["settings"] == before
+    assert "it has 'x.npy'" in spdlrr.error("export", "s.db", "w", "--source", "x", "-o", "w.npy")
+
+
+def test_a_forgotten_file_can_be_read_again_whatever_else_its_source_has(spdlrr, run):
+    old, new = points(5, 2), points(5, 2, seed=1)
+    run(old)
+    run(new)
+    spdlrr("forget", "s.db", "0-5")
+    assert (run(new)["added"], run(old)["added"]) == (0, 5)
+
+
+def test_a_backup_never_reuses_the_epoch_of_a_stored_code(spdlrr, run):
+    run(points(9, 2), "--dictionary", 4)
+    sql("UPDATE point_codes SET epoch = 2")
+    sql("UPDATE counters SET epochs = 1000")
+    spdlrr("backup", "s.db", "copy.db")
+    assert 2 < spdlrr.json("solve", "copy.db")["epoch"] < 1000

@@ -80,6 +80,13 @@ def test_a_point_is_acknowledged_coded_and_then_in_an_epoch(serve):
     )
 
 
+def test_a_query_right_after_the_first_points_gets_their_model(serve):
+    server = serve()
+    server.ask(points(200, 5))
+    assert len(server.ask(op="similar", id=0)["ids"]) == 10
+    assert server.ask(op="solve", **{"lambda": "auto"})["converged"]
+
+
 def test_a_resent_message_adds_nothing_but_a_restarted_seq_does(serve):
     server, matrices = serve(), points(6, 3)
     first = server.ask(matrices[:3], source="a", seq=0)
