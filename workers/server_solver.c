@@ -7,13 +7,15 @@
 
 static const double DEFAULT_FLUSH_SECONDS = 300;
 static const double RETRY_SECONDS = 1;
+static const double WIPE_SECONDS = 60;
 /* A model can be recomputed, so it is written no faster than this, but at least once a minute. */
 static const double MODEL_BYTES_PER_SECOND = 100e3;
 
 typedef struct schedule {
     server *owner;
     double solve_at, save_at, flush_at, retain_at; /* of clock_seconds */
-    GArray *veterans;                              /* the atoms as of the last flush */
+    double wipe_at;   /* INFINITY while no forgotten point's bytes are left */
+    GArray *veterans; /* the atoms as of the last flush */
 } schedule;
 
 bool solver_handles(const char *op) {
@@ -89,6 +91,16 @@ static void flush_caches(schedule *plan) {
     enlist_veterans(plan);
 }
 
+/* Wiping holds up the writer, so it waits until there is a pause in the forgetting, or a minute. */
+static void wipe_in_time(schedule *plan, bool forgetting) {
+    if (forgetting)
+        plan->wipe_at = fmin(plan->wipe_at, clock_seconds() + WIPE_SECONDS);
+    if (isinf(plan->wipe_at) || (forgetting && clock_seconds() < plan->wipe_at))
+        return;
+    store_wipe_log(plan->owner->target);
+    plan->wipe_at = INFINITY;
+}
+
 static spdlrr_status forget_expired(schedule *plan, spdlrr_error *error) {
     server *self = plan->owner;
     forget_rule rule = {selection_all(), INFINITY, .routine = true};
@@ -105,6 +117,7 @@ static spdlrr_status forget_expired(schedule *plan, spdlrr_error *error) {
     }
     if (outcome.model)
         plan->save_at = 0;
+    wipe_in_time(plan, outcome.points > 0);
     return status;
 }
 
@@ -159,7 +172,8 @@ void *solver_run(void *argument) {
     server *self = ((worker *)argument)->owner;
     bool retains = self->settings.retain_age > 0 || self->settings.retain_bytes > 0;
     g_autoptr(GArray) veterans = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    schedule plan = {self, .retain_at = retains ? 0 : INFINITY, .veterans = veterans};
+    schedule plan = {self, .retain_at = retains ? 0 : INFINITY, .wipe_at = INFINITY,
+                     .veterans = veterans};
     double pause = 0;
     for (bool last = false; !last;) {
         mailbox_wait(&self->orders, pause);

@@ -348,6 +348,8 @@ def test_retain_forgets_by_age(spdlrr, serve):
     server = serve("--retain", "0.3s")
     server.ask(points(30, 3))
     eventually(lambda: server.ask(op="status")["points"] == 0)
+    secret = points(30, 3)[7, 0, 0].tobytes()
+    eventually(lambda: all(secret not in Path(name).read_bytes() for name in ("s.db", "s.db-wal")))
     assert server.ask(points(5, 3))["ids"][0] == 30
     assert server.ask(op="solve")["atoms"] == 5
 
