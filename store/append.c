@@ -58,10 +58,10 @@ static spdlrr_status examine(appender *state, point_batch *batch, const source_r
         batch->known = complete || (batch->span.from < position && batch->span.to <= position);
         if (!batch->known && batch->span.from != position)
             batch->status =
-                FAIL(&batch->error, batch->span.from > position ? SPDLRR_IO : SPDLRR_BUSY,
-                     "this part of the input starts at %" PRId64 ", but the store has it "
-                     "up to %" PRId64,
-                     batch->span.from, position);
+                FAIL(&batch->error, SPDLRR_BUSY,
+                     "%s: the store has it up to %" PRId64 ", not %" PRId64
+                     ", so another command has added or forgotten some of it; send it again",
+                     batch->source, position, batch->span.from);
     } else if (batch->numbered) {
         TRY(FETCH(self, &batch->first_id, error,
                   "SELECT id FROM point_data WHERE source = ? AND seq = ? AND digest = ?",

@@ -53,7 +53,7 @@ static spdlrr_status append_span(store *target, int64_t from, int64_t to, bool l
 Test(points, a_file_is_stored_once_and_without_holes) {
     AUTO(store) store *target = make_store();
     CHECK_OK(append_span(target, 0, 5, false));
-    CHECK_FAILS(append_span(target, 8, 9, false), SPDLRR_IO, "up to 5");
+    CHECK_FAILS(append_span(target, 8, 9, false), SPDLRR_BUSY, "up to 5");
     CHECK_FAILS(append_span(target, 3, 9, false), SPDLRR_BUSY, "up to 5");
     CHECK_OK(append_span(target, 0, 5, false));
     CHECK_OK(append_span(target, 5, 8, false));
