@@ -16,6 +16,10 @@
 /* Rounding leaves an error of DBL_EPSILON times the condition of M M'. */
 static const double MAX_CONDITION = 1e10;
 
+enum {
+    SHORT = 9, /* up to this size the code is unrolled whole, and blocks only get in its way */
+};
+
 typedef struct tridiagonal {
     vdouble *diagonal;
     vdouble *below; /* below[i] is entry (i, i - 1) */
@@ -34,24 +38,53 @@ SIMD_INLINE void load(size_t d, operand side, size_t lane, vdouble *restrict fac
             factor[k] = vdouble_load(side.entries + k * LANES + lane);
 }
 
-/* Replaces `point` with M = base^-1 point. */
-SIMD_INLINE void divide(size_t d, const vdouble *restrict base, vdouble *restrict point) {
-    for (size_t i = 0; i < d; i++) {
-        vdouble reciprocal = 1 / base[row(i) + i];
-        for (size_t j = 0; j <= i; j++) {
-            vdouble sum = point[row(i) + j];
-            for (size_t k = j; k < i; k++)
-                sum -= base[row(i) + k] * point[row(k) + j];
-            point[row(i) + j] = sum * reciprocal;
-        }
+/* Long sums go four at a time, to hide the latency of each. */
+SIMD_INLINE vdouble dot(size_t count, const vdouble *a, const vdouble *b) {
+    vdouble sum = a[0] * b[0];
+    size_t k = 1;
+    if (count > SHORT) {
+        vdouble sums[4] = {sum};
+        for (; k + 4 <= count; k += 4)
+            for (size_t part = 0; part < 4; part++)
+                sums[part] += a[k + part] * b[k + part];
+        sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+    for (; k < count; k++)
+        sum += a[k] * b[k];
+    return sum;
+}
+
+/* Takes `count` rows from `first` on, each times its entry of `factors`, from out[0..length). */
+SIMD_INLINE void subtract_rows(size_t length, const vdouble *matrix, size_t first, size_t count,
+                               const vdouble *factors, vdouble *out) {
+    vdouble held[4];
+    for (size_t k = 0; k < count; k++)
+        held[k] = factors[k];
+    for (size_t j = 0; j < length; j++) {
+        vdouble sum = out[j];
+        for (size_t k = 0; k < count; k++)
+            sum -= held[k] * matrix[row(first + k) + j];
+        out[j] = sum;
     }
 }
 
-SIMD_INLINE vdouble dot(size_t count, const vdouble *a, const vdouble *b) {
-    vdouble sum = a[0] * b[0];
-    for (size_t k = 1; k < count; k++)
-        sum += a[k] * b[k];
-    return sum;
+/* Replaces `point` with M = base^-1 point. */
+SIMD_INLINE void divide(size_t d, const vdouble *restrict base, vdouble *restrict point) {
+    for (size_t i = 0; i < d; i++) {
+        const vdouble *factors = base + row(i);
+        vdouble *out = point + row(i), reciprocal = 1 / factors[i];
+        size_t k = 0;
+        for (; d > SHORT && k + 4 <= i; k += 4) {
+            subtract_rows(k + 1, point, k, 4, factors + k, out);
+            for (size_t extra = 1; extra < 4; extra++)
+                for (size_t j = k + 1; j <= k + extra; j++)
+                    out[j] -= factors[k + extra] * point[row(k + extra) + j];
+        }
+        for (; k < i; k++)
+            subtract_rows(k + 1, point, k, 1, factors + k, out);
+        for (size_t j = 0; j <= i; j++)
+            out[j] *= reciprocal;
+    }
 }
 
 SIMD_INLINE void square(size_t d, const vdouble *restrict ratio, vdouble *restrict product) {
@@ -60,23 +93,56 @@ SIMD_INLINE void square(size_t d, const vdouble *restrict ratio, vdouble *restri
             product[row(i) + j] = dot(j + 1, ratio + row(i), ratio + row(j));
 }
 
-/* A <- H A H on the leading size x size block, with H = I - gain v v'. `p` is scratch. */
-SIMD_INLINE void reflect(size_t size, vdouble *restrict a, const vdouble *restrict v, vdouble gain,
-                         vdouble *restrict p) {
-    for (size_t i = 0; i < size; i++) {
-        vdouble sum = a[row(i) + i] * v[i];
-        for (size_t j = 0; j < i; j++) {
-            sum += a[row(i) + j] * v[j];
-            p[j] += a[row(i) + j] * v[i];
+/* p += A v, for the part of the symmetric A in `count` rows from `top` on. Sets p in those rows. */
+SIMD_INLINE void multiply_rows(size_t top, size_t count, const vdouble *restrict a,
+                               const vdouble *restrict v, vdouble *restrict p) {
+    vdouble sums[3];
+    for (size_t i = 0; i < count; i++)
+        sums[i] = a[row(top + i) + top + i] * v[top + i];
+    for (size_t j = 0; j < top; j++) {
+        vdouble sum = p[j];
+        for (size_t i = 0; i < count; i++) {
+            sums[i] += a[row(top + i) + j] * v[j];
+            sum += a[row(top + i) + j] * v[top + i];
         }
-        p[i] = sum;
+        p[j] = sum;
     }
-    vdouble half = dot(size, p, v) * (gain * 0.5);
-    for (size_t i = 0; i < size; i++) {
-        p[i] = (p[i] - half * v[i]) * gain;
-        for (size_t j = 0; j <= i; j++)
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++) {
+            sums[i] += a[row(top + i) + top + j] * v[top + j];
+            sums[j] += a[row(top + i) + top + j] * v[top + i];
+        }
+    for (size_t i = 0; i < count; i++)
+        p[top + i] = sums[i];
+}
+
+/* A -= v p' + p v', in `count` rows from `top` on. */
+SIMD_INLINE void update_rows(size_t top, size_t count, vdouble *restrict a,
+                             const vdouble *restrict v, const vdouble *restrict p) {
+    for (size_t j = 0; j < top; j++)
+        for (size_t i = top; i < top + count; i++)
             a[row(i) + j] = a[row(i) + j] - v[i] * p[j] - p[i] * v[j];
-    }
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j <= i; j++)
+            a[row(top + i) + top + j] =
+                a[row(top + i) + top + j] - v[top + i] * p[top + j] - p[top + i] * v[top + j];
+}
+
+/* A <- H A H on the leading size x size block, with H = I - gain v v'. `p` is scratch. */
+SIMD_INLINE void reflect(bool blocked, size_t size, vdouble *restrict a, const vdouble *restrict v,
+                         vdouble gain, vdouble *restrict p) {
+    size_t odd = blocked ? size % 3 : size;
+    for (size_t top = 0; top < odd; top++)
+        multiply_rows(top, 1, a, v, p);
+    for (size_t top = odd; top < size; top += 3)
+        multiply_rows(top, 3, a, v, p);
+    vdouble half = dot(size, p, v) * (gain * 0.5);
+    for (size_t i = 0; i < size; i++)
+        p[i] = (p[i] - half * v[i]) * gain;
+    for (size_t top = 0; top < odd; top++)
+        update_rows(top, 1, a, v, p);
+    for (size_t top = odd; top < size; top += 3)
+        update_rows(top, 3, a, v, p);
 }
 
 /* Row k of `a` is left holding reflection k: its v, and its gain on the diagonal. */
@@ -91,7 +157,7 @@ SIMD_INLINE void tridiagonalise(size_t d, vdouble *a, tridiagonal t, vdouble *sc
         /* A row that is zero to working precision needs no reflection. */
         vlong needed = (vlong)(squares > v[k] * v[k] * (DBL_EPSILON * DBL_EPSILON * 1e-8));
         v[k] = (vdouble)(needed & (vlong)(1 / (squares + last * length)));
-        reflect(k, a, v, v[k], scratch);
+        reflect(d > SHORT, k, a, v, v[k], scratch);
     }
     t.diagonal[0] = a[0];
     t.below[0] = (vdouble){0};
@@ -105,7 +171,7 @@ SIMD_INLINE void tridiagonalise(size_t d, vdouble *a, tridiagonal t, vdouble *sc
 SIMD_INLINE void reflect_back(size_t d, const vdouble *reflections, vdouble *f, vdouble *scratch) {
     for (size_t k = 2; k < d; k++) {
         const vdouble *v = reflections + row(k);
-        reflect(k, f, v, v[k], scratch);
+        reflect(d > SHORT, k, f, v, v[k], scratch);
         for (size_t i = k; i < d; i++) {
             vdouble along = dot(k, f + row(i), v) * v[k];
             for (size_t j = 0; j < k; j++)
@@ -203,17 +269,28 @@ SIMD_INLINE void subtract_two_poles(size_t d, tridiagonal t, const log_rule *rul
 
 /* Replaces `f` with M^-1 f M, which is symmetric too. Row j needs only rows j and up of f. */
 SIMD_INLINE void transport(size_t d, const vdouble *restrict ratio, vdouble *restrict f,
-                           vdouble *restrict reciprocals) {
+                           vdouble *restrict scratch) {
+    vdouble *reciprocals = scratch, *column = scratch + d;
     for (size_t i = 0; i < d; i++)
         reciprocals[i] = 1 / ratio[row(i) + i];
-    for (size_t j = 0; j < d; j++)
-        for (size_t i = 0; i <= j; i++) {
-            vdouble sum = f[row(j) + i] * ratio[row(j) + j];
-            for (size_t k = j + 1; k < d; k++)
-                sum += f[row(k) + i] * ratio[row(k) + j];
-            for (size_t k = 0; k < i; k++)
-                sum -= ratio[row(i) + k] * f[row(j) + k];
-            f[row(j) + i] = sum * reciprocals[i];
+    for (size_t j = 0; j < d; j++) {
+        vdouble *out = f + row(j);
+        for (size_t i = 0; i <= j; i++)
+            out[i] *= ratio[row(j) + j];
+        for (size_t k = j + 1; k < d; k++)
+            column[k] = -ratio[row(k) + j];
+        size_t k = j + 1;
+        for (; d > SHORT && k + 4 <= d; k += 4)
+            subtract_rows(j + 1, f, k, 4, column + k, out);
+        for (; k < d; k++)
+            subtract_rows(j + 1, f, k, 1, column + k, out);
+    }
+    /* Each row is a substitution of its own, so going across the rows keeps them from waiting. */
+    for (size_t i = 0; i < d; i++)
+        for (size_t j = i; j < d; j++) {
+            if (i > 0)
+                f[row(j) + i] -= dot(i, ratio + row(i), f + row(j));
+            f[row(j) + i] *= reciprocals[i];
         }
 }
 
