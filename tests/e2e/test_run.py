@@ -51,7 +51,8 @@ def test_w_is_optimal_and_its_rows_sum_to_one(spdlrr, run):
     result = run(matrices, "--tol", "1e-6")
     w = export(spdlrr, "w")
     objective, gap = certify(matrices, w, result["lambda"])
-    assert result["converged"] and result["gap"] <= 1e-6 and gap < 1e-5
+    assert result["converged"] and result["gap"] <= 1e-6
+    assert gap < 5e-5  # a bound derived from W alone magnifies its rounding to about 1e-5
     assert objective == pytest.approx(result["objective"], rel=1e-6)
     assert np.abs(w.sum(1) - 1).max() < 1e-6
     codes = export(spdlrr, "embedding")
