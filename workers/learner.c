@@ -96,10 +96,6 @@ int64_t learner_covered(const learner *self) {
     return self->covered;
 }
 
-const store_settings *learner_store_settings(const learner *self) {
-    return &self->stored;
-}
-
 static void start_choice_again(learner *self) {
     keeper_free(TAKE(self->rule));
 }

@@ -52,8 +52,7 @@ learner_tally learner_count(const learner *self);
 /* The atoms last chosen, and the id below which all points were considered. */
 id_list learner_atoms(const learner *self);
 int64_t learner_covered(const learner *self);
-/* The store's settings as of the last choice, and what they mean for a solve. */
-const store_settings *learner_store_settings(const learner *self);
+/* What the store's settings, as of the last choice, mean for a solve. */
 solve_settings learner_solve_settings(learner *self);
 
 /* store_configure. A new lambda or tolerance puts the model out of date. */

@@ -39,25 +39,6 @@ spdlrr_status session_set_blob(const char *path, const char *name, const void *b
     return store_set_blob(target, name, bytes, size, error);
 }
 
-spdlrr_status session_set_labels(const char *path, const int64_t *ids, const char *const *labels,
-                                 size_t count, spdlrr_error *error) {
-    if (!session_is_served(path)) {
-        AUTO(store) store *target = NULL;
-        TRY(store_open(path, STORE_WRITE, &target, error));
-        return store_set_labels(target, ids, labels, count, error);
-    }
-    json_auto_t *header = json_pack("{ss}", "op", "label");
-    json_auto_t *pairs = json_array();
-    for (size_t k = 0; k < count; k++)
-        if (json_array_append_new(pairs, json_pack("[Is?]", (json_int_t)ids[k], labels[k])) != 0)
-            return FAIL(error, SPDLRR_INVALID, "the label of point %jd is not UTF-8",
-                        (intmax_t)ids[k]);
-    AUTO_FREE char *text = json_dumps(pairs, JSON_COMPACT);
-    if (!text)
-        return FAIL_MEMORY(error);
-    return ask_server(path, NULL, &(message){header, text, strlen(text)}, INFINITY, NULL, error);
-}
-
 spdlrr_status session_ask_gram(const char *path, int64_t base, spdlrr_error *error) {
     if (session_is_served(path)) {
         json_auto_t *header = json_pack("{ss sI}", "op", "cache_gram", "id", (json_int_t)base);

@@ -71,6 +71,8 @@ def test_a_point_is_acknowledged_coded_and_then_in_an_epoch(serve):
     assert certify(matrices, np.float64(a) @ b.T, epoch["lambda"])[1] < 3e-4
     point = server.ask(op="get", id=40)
     assert point["label"] == "cat" and np.allclose(point["matrix"], matrices[40])
+    assert server.exchange([*request(op="label"), b'[[40, "dog"]]']) == {"labelled": 1}
+    assert server.ask(op="get", id=40)["label"] == "dog"
     assert server.ask(op="snapshot")["epoch"] == epoch["epoch"]
     assert len(server.ask(matrices[3], op="similar", k=4)["ids"]) == 4
     assert (

@@ -134,7 +134,6 @@ Test(servers, code_every_point_in_order_while_they_answer_queries) {
             cr_assert_geq(ask(asker, "{\"op\": \"similar\", \"id\": 0}", "epoch"), epoch);
     }
     join_producers(all);
-    CHECK_OK(session_set_labels("s.db", (int64_t[]){2}, (const char *[]){"cat"}, 1, &failure));
     cr_assert_eq(ask(asker, "{\"op\": \"forget\", \"source\": \"1\"}", "forgotten"),
                  TOTAL / PRODUCERS);
     cr_assert_eq(ask(asker, "{\"op\": \"solve\"}", "atoms"), 32);
