@@ -41,23 +41,59 @@ static size_t find_column(const table *grid, size_t row, const char *best, const
     return found;
 }
 
-static spdlrr_status find_columns(const table *grid, columns *place, spdlrr_error *error) {
+static size_t widest_row(const table *grid) {
     size_t widest = 0;
     for (size_t i = 0; i < grid->height; i++)
         widest = size_max(widest, grid->rows[i].width);
+    return widest;
+}
+
+static bool find_header(const table *grid, columns *place) {
     for (size_t i = 0; i < grid->height; i++) {
         size_t width = grid->rows[i].width;
         *place = (columns){i + 1, find_column(grid, i, ID_NAMES, " index idx "),
                            .label = find_column(grid, i, " label ", LABEL_NAMES "cluster y ")};
         place->has_id = place->id < width;
-        if (place->label < width && (place->has_id || (widest == 1 && i == 0)))
-            return SPDLRR_OK;
+        if (place->label < width && (place->has_id || (i == 0 && widest_row(grid) == 1)))
+            return true;
     }
+    return false;
+}
+
+/* Numbers within labels and notes can mislead the choice of a delimiter, so the header settles it.
+ */
+static spdlrr_status find_columns(GBytes *bytes, table **grid, columns *place,
+                                  spdlrr_error *error) {
+    size_t size;
+    const char *text = g_bytes_get_data(bytes, &size);
+    for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
+        if (table_parse(text, size, *delimiter, grid, NULL) == SPDLRR_OK &&
+            find_header(*grid, place))
+            return SPDLRR_OK;
+        g_clear_pointer(grid, table_free);
+    }
+    TRY(table_parse(text, size, 0, grid, error));
+    if (find_header(*grid, place))
+        return SPDLRR_OK;
+    size_t widest = widest_row(*grid);
     *place = (columns){.label = widest == 2, .has_id = widest == 2};
-    const char *corner = widest ? table_cell(grid, 0, 0) : "";
+    const char *corner = widest ? table_cell(*grid, 0, 0) : "";
     if (widest == 1 ? !name_is_among(corner, ID_NAMES) : widest == 2 && text_is_number(corner))
         return SPDLRR_OK;
     return FAIL(error, SPDLRR_INVALID, "it needs a header with the columns id and label");
+}
+
+/* A cell too many would cut a label short, or shift it out of its column. */
+static spdlrr_status check_width(const table *grid, size_t row, const columns *place,
+                                 spdlrr_error *error) {
+    const table_row *entry = &grid->rows[row];
+    size_t named = place->first_row ? grid->rows[place->first_row - 1].cells : SIZE_MAX;
+    if (entry->width > named)
+        return FAIL(error, SPDLRR_INVALID,
+                    "line %zu has %zu cells, but the header %zu: name every column, and put text "
+                    "that holds '%c' in double quotes",
+                    entry->line, entry->width, named, grid->delimiter);
+    return SPDLRR_OK;
 }
 
 /* Spreadsheets and pandas may write 12 as 12.0 or 12,0, and 1234 as 1,234 or 1.234. */
@@ -88,9 +124,8 @@ static char *tidy_label(const char *label) {
 
 static spdlrr_status parse_table(GBytes *bytes, GArray *rows, spdlrr_error *error) {
     AUTO(table) table *grid = NULL;
-    TRY(table_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, &grid, error));
     columns place;
-    TRY(find_columns(grid, &place, error));
+    TRY(find_columns(bytes, &grid, &place, error));
     size_t first_line = place.first_row ? grid->rows[place.first_row - 1].line + 1 : 1;
     for (size_t i = place.first_row; i < grid->height; i++) {
         const char *label;
@@ -99,6 +134,7 @@ static spdlrr_status parse_table(GBytes *bytes, GArray *rows, spdlrr_error *erro
         bool note = grid->rows[i].width == 1 && !text_is_number(table_cell(grid, i, 0));
         if (!*label || (place.has_id && (note || name_is_among(id, ID_NAMES TOTAL_NAMES))))
             continue;
+        TRY(check_width(grid, i, &place, error));
         known_label row = {(int64_t)(grid->rows[i].line - first_line), .line = grid->rows[i].line};
         if (place.has_id)
             TRY(read_id(grid, i, place.id, &row.id, error));

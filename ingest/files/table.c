@@ -55,6 +55,7 @@ static bool is_comment(const table *grid, const table_row *row) {
 static void on_row(int terminator, void *listener) {
     parse *state = listener;
     table *grid = state->grid;
+    state->row.cells = grid->cells->len - state->row.first;
     if (state->row.width > 0 && !is_comment(grid, &state->row))
         g_array_append_val(grid->row_list, state->row);
     state->line += terminator == '\r' || !state->after_return;

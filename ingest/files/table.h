@@ -11,6 +11,7 @@
 typedef struct table_row {
     size_t line;  /* from 1 */
     size_t width; /* up to its last cell that is not empty */
+    size_t cells; /* with the empty ones that pad it */
     size_t first; /* in the table's cells */
 } table_row;
 

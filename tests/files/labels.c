@@ -17,6 +17,8 @@ Test(labels, every_spelling_gives_the_same_labels) {
         "Trial 7, by eye\n\nnote\tlabel\tid\na,b\t left hand \t0.0\n\tpied gauche é\t2\nChecked\n",
         ",id,label\n0,0,\"left hand\"\n1,2,pied gauche é\n2,2,pied gauche é\n",
         "2024 results\nid, label\n0, left hand\n2, pied gauche é\n",
+        "id;label;seen\n0;left hand;May 3, 2024\n2;pied gauche é;May 4, 2024\n",
+        "id,label,,\n0,left hand,,unsure\n2,pied gauche é,,\n",
         "0,left hand\n2,pied gauche é\n",
         "label\nleft hand\n\npied gauche é\n",
         "left hand\n\npied gauche é\n",
@@ -37,6 +39,8 @@ Test(labels, faults_are_named_with_their_line) {
         {"id,label\n0,a\n-1,b\n", "line 3"},
         {"id,label\n0,a\n1.5,b\n", "line 3"},
         {"id,label\n0,a\n1,caf\xe9\n", "line 3 is not in UTF-8"},
+        {"id,label\n0,a\n1,hand, left\n", "line 3 has 3 cells, but the header 2"},
+        {"\"id\" \"label\"\n\"1\" 0 5\n\"2\" 1 6\n", "line 2 has 3 cells"},
         {"point,kind,note\n0,a,b\n", "columns id and label"},
         {"id,label\n", "no labels"},
     };
