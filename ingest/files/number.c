@@ -1,10 +1,14 @@
 #include "ingest/files/number.h"
 
+#include <float.h>
 #include <glib.h>
+#include <stdint.h>
 #include <string.h>
 
 enum {
     LONGEST_NUMBER = 400,
+    EXACT_DIGITS = 19, /* these, and powers of ten up to the next, fit in 64 bits of mantissa */
+    EXACT_POWER = 27,
 };
 
 /* A cursor in the text, and the same number in C's spelling. */
@@ -13,6 +17,7 @@ typedef struct scan {
     char plain[LONGEST_NUMBER + 1];
     size_t length;
     int digits;
+    uint64_t mantissa; /* the digits as a whole number, if they fit */
 } scan;
 
 static bool skip(scan *state, const char *word) {
@@ -30,11 +35,20 @@ static void copy_sign(scan *state) {
 }
 
 static int copy_digits(scan *state) {
-    int count = 0;
-    for (; g_ascii_isdigit(*state->at); count++) {
-        state->digits += state->digits > 0 || *state->at != '0';
-        state->plain[state->length++] = *state->at++;
+    const char *at = state->at;
+    char *plain = state->plain + state->length;
+    uint64_t mantissa = state->mantissa;
+    int digits = state->digits;
+    for (; *at >= '0' && *at <= '9'; at++) {
+        digits += digits > 0 || *at != '0';
+        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
+        *plain++ = *at;
     }
+    int count = (int)(at - state->at);
+    state->at = at;
+    state->length += count;
+    state->mantissa = mantissa;
+    state->digits = digits;
     return count;
 }
 
@@ -58,6 +72,7 @@ static bool scan_number(const char *text, char mark, scan *state, written_number
     state->at = text;
     state->length = 0;
     state->digits = 0;
+    state->mantissa = 0;
     *number = (written_number){0};
     copy_sign(state);
     if (g_ascii_isalpha(*state->at)) {
@@ -78,22 +93,45 @@ static bool scan_number(const char *text, char mark, scan *state, written_number
         state->at++;
         state->plain[state->length++] = 'e';
         const char *exponent = state->plain + state->length;
+        uint64_t mantissa = state->mantissa;
+        state->mantissa = 0;
         copy_sign(state);
         int count = copy_digits(state);
         if (count < 1 || count > 4)
             return false;
-        state->plain[state->length] = '\0';
-        number->decimals -= (int)g_ascii_strtoll(exponent, NULL, 10);
+        number->decimals += *exponent == '-' ? (int)state->mantissa : -(int)state->mantissa;
+        state->mantissa = mantissa;
     }
     state->plain[state->length] = '\0';
     return *state->at == '\0';
+}
+
+/* strtod's result in a fraction of its time. Both operands are exact, so the one operation rounds
+ * correctly, and so does narrowing it unless it lies midway between two doubles. */
+static bool convert_short(const scan *state, written_number *number) {
+    static const long double powers[EXACT_POWER + 1] = {
+        1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+        1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+        1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L,
+    };
+    int places = number->decimals;
+    if (LDBL_MANT_DIG < 64 || number->digits < 1 || number->digits > EXACT_DIGITS ||
+        ABS(places) > EXACT_POWER)
+        return false;
+    long double wide =
+        places < 0 ? state->mantissa * powers[-places] : state->mantissa / powers[places];
+    double narrow = (double)wide;
+    long double mirrored = wide + (wide - narrow);
+    number->value = *state->plain == '-' ? -narrow : narrow;
+    return wide == narrow || mirrored != (double)mirrored;
 }
 
 bool number_parse(const char *text, char mark, written_number *number) {
     scan state;
     if (!scan_number(text, mark, &state, number))
         return false;
-    number->value = g_ascii_strtod(state.plain, NULL);
+    if (!convert_short(&state, number))
+        number->value = g_ascii_strtod(state.plain, NULL);
     return true;
 }
 
