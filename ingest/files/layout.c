@@ -7,7 +7,7 @@
 #include "solver/geometry/spd.h"
 
 enum {
-    MAX_READINGS = 2 * LAYOUT_LOWER_CORRELATION,
+    MAX_READINGS = 4 * LAYOUT_LOWER_CORRELATION,
     ENOUGH_REFUSALS = 32,
 };
 
@@ -20,6 +20,7 @@ static const double least_correlation = 1e-4;
 typedef struct reading {
     row_layout layout;
     size_t skipped; /* leading columns */
+    bool labelled;  /* by the last column */
     size_t d, count;
     size_t tried, valid, symmetric;
 } reading;
@@ -112,9 +113,24 @@ static bool may_begin_with_id(const ndarray *rows) {
             !(column_is_whole(rows, 1) && column_is_whole(rows, 2)));
 }
 
-static bool may_be_correlations(const ndarray *rows, size_t skipped) {
+/* It is whole numbers beside fractions, and they differ, but each comes twice on average. */
+static bool may_end_with_labels(const ndarray *rows) {
+    size_t last = rows->shape[1] - 1;
+    if (last < 3 || !column_is_whole(rows, last) || column_is_whole(rows, last - 1))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_double_hash, g_double_equal, g_free, NULL);
     for (size_t i = 0; i < rows->shape[0]; i++) {
-        for (size_t j = skipped; j < rows->shape[1]; j++) {
+        double *value = g_new(double, 1);
+        ndarray_read_run(rows, i, last, 0, 1, value);
+        g_hash_table_add(seen, value);
+    }
+    size_t classes = g_hash_table_size(seen);
+    return classes > 1 && 2 * classes <= rows->shape[0];
+}
+
+static bool may_be_correlations(const ndarray *rows, const reading *way) {
+    for (size_t i = 0; i < rows->shape[0]; i++) {
+        for (size_t j = way->skipped; j < rows->shape[1] - way->labelled; j++) {
             double value;
             ndarray_read_run(rows, i, j, 0, 1, &value);
             if (fabs(value) >= least_correlation)
@@ -140,21 +156,30 @@ static bool is_distinct(row_layout layout, size_t d) {
     }
 }
 
-static size_t list_readings(const ndarray *rows, row_layout wanted, reading *ways) {
-    size_t count = 0, height = rows->shape[0], most_skipped = may_begin_with_id(rows);
-    for (size_t skipped = 0; skipped <= most_skipped; skipped++) {
-        for (row_layout layout = LAYOUT_MATRIX; layout <= LAYOUT_LOWER_CORRELATION; layout++) {
-            size_t d = dimension_for(layout, rows->shape[1] - skipped);
-            size_t rows_each = layout == LAYOUT_MATRIX ? d : 1;
-            if (d == 0 || d > SPD_MAX_DIMENSION || height % rows_each != 0)
-                continue;
-            bool likely = is_distinct(layout, d) &&
-                          (!is_correlation(layout) || may_be_correlations(rows, skipped));
-            if (wanted == LAYOUT_AUTO ? !likely : layout != wanted)
-                continue;
-            ways[count++] = (reading){layout, skipped, d, .count = height / rows_each};
-        }
+/* The layouts that fit the columns which `way` leaves. */
+static size_t list_layouts(const ndarray *rows, row_layout wanted, reading way, reading *ways) {
+    size_t count = 0, height = rows->shape[0];
+    way.layout = way.labelled ? LAYOUT_FULL : LAYOUT_MATRIX;
+    for (; way.layout <= LAYOUT_LOWER_CORRELATION; way.layout++) {
+        way.d = dimension_for(way.layout, rows->shape[1] - way.skipped - way.labelled);
+        size_t rows_each = way.layout == LAYOUT_MATRIX ? way.d : 1;
+        if (way.d == 0 || way.d > SPD_MAX_DIMENSION || height % rows_each != 0)
+            continue;
+        way.count = height / rows_each;
+        bool likely = is_distinct(way.layout, way.d) &&
+                      (!is_correlation(way.layout) || may_be_correlations(rows, &way));
+        if (wanted == LAYOUT_AUTO ? likely : way.layout == wanted)
+            ways[count++] = way;
     }
+    return count;
+}
+
+static size_t list_readings(const ndarray *rows, row_layout wanted, reading *ways) {
+    size_t count = 0, ids = may_begin_with_id(rows), labels = may_end_with_labels(rows);
+    for (size_t labelled = 0; labelled <= labels; labelled++)
+        for (size_t skipped = 0; skipped <= ids; skipped++)
+            count += list_layouts(rows, wanted, (reading){.skipped = skipped, .labelled = labelled},
+                                  ways + count);
     return count;
 }
 
@@ -179,9 +204,10 @@ static spdlrr_status refuse_ambiguity(const ndarray *rows, const reading *ways, 
     size_t listed = 0;
     for (const reading *way = ways; way < ways + count; way++)
         if (way == best || rivals(best, way))
-            g_string_append_printf(text, "%s--layout %s (%zu x %zu%s)", listed++ ? " or " : "",
+            g_string_append_printf(text, "%s--layout %s (%zu x %zu%s%s)", listed++ ? " or " : "",
                                    names[way->layout], way->d, way->d,
-                                   way->skipped ? ", after an id" : "");
+                                   way->skipped ? ", after an id" : "",
+                                   way->labelled ? ", before a label" : "");
     if (listed < 2)
         return SPDLRR_OK;
     return FAIL(error, SPDLRR_INVALID, "rows of %zu numbers have more than one reading: pass %s",
@@ -210,8 +236,17 @@ static spdlrr_status choose_reading(const ndarray *rows, row_layout wanted, read
     return refuse_ambiguity(rows, ways, count, best, error);
 }
 
-spdlrr_status layout_expand(const ndarray *rows, row_layout layout, ndarray **result,
-                            spdlrr_error *error) {
+static ndarray *last_column(const ndarray *rows) {
+    ndarray *column = g_memdup2(rows, sizeof *rows);
+    column->name = g_strdup("the labels in the last column");
+    column->owner = g_bytes_ref(rows->owner);
+    column->data += (rows->shape[1] - 1) * rows->stride[1];
+    column->shape[1] = 1;
+    return column;
+}
+
+spdlrr_status layout_expand(const ndarray *rows, row_layout layout, GPtrArray *arrays,
+                            ndarray **result, spdlrr_error *error) {
     reading way;
     TRY(choose_reading(rows, layout, &way, error));
     AUTO_FREE double *row = NEW(double, 1, rows->shape[1]);
@@ -224,5 +259,8 @@ spdlrr_status layout_expand(const ndarray *rows, row_layout layout, ndarray **re
         read_matrix(rows, &way, k, row, matrices + k * way.d * way.d);
     (*result)->precision = rows->precision;
     (*result)->rounding = rows->rounding;
+    g_ptr_array_add(arrays, *result);
+    if (way.labelled)
+        g_ptr_array_add(arrays, last_column(rows));
     return SPDLRR_OK;
 }

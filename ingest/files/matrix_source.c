@@ -58,12 +58,10 @@ static spdlrr_status find_matrices(matrix_source *source, spdlrr_error *error) {
     if (chosen->rank < 2)
         return FAIL(error, SPDLRR_INVALID, "%s is a list of %zu numbers, not n x d x d matrices",
                     chosen->name, chosen->shape[0]);
-    if (chosen->rank == 2 && rows) {
-        TRY(layout_expand(chosen, layout, &source->values, error));
-        g_ptr_array_add(file->arrays, source->values);
-    } else {
+    if (chosen->rank == 2 && rows)
+        TRY(layout_expand(chosen, layout, file->arrays, &source->values, error));
+    else
         TRY(orient_matrices(chosen, error));
-    }
     source->count = source->values->shape[0];
     return array_file_labels(file, source->values, source->count, &source->labels, error);
 }

@@ -66,14 +66,29 @@ static spdlrr_status survey(block *place, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
+/* What R, databases and spreadsheets write where a number is lacking: NA, NULL, #DIV/0!. */
+static bool marks_missing(const char *cell) {
+    static const char *const marks[] = {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", NULL};
+    return g_strv_contains(marks, cell) || (*cell == '#' && g_str_has_suffix(cell, "!"));
+}
+
 /* A row of data has a number in half of the columns of numbers or more, even if some are bad. */
 static bool is_data(const block *place, size_t row) {
     size_t columns = 0, numbers = 0;
     for (size_t j = 0; j < place->width; j++) {
+        const char *cell = table_cell(place->grid, row, j);
         columns += place->numeric[j];
-        numbers += place->numeric[j] && text_is_number(table_cell(place->grid, row, j));
+        numbers += place->numeric[j] && (text_is_number(cell) || marks_missing(cell));
     }
     return numbers > 0 && 2 * numbers >= columns;
+}
+
+/* An id beside empty cells, below a header, is a point that lacks its numbers, not a title. */
+static bool is_bare_id(const block *place, size_t row) {
+    const table *grid = place->grid;
+    return row > 0 && grid->rows[row - 1].width == place->width &&
+           grid->rows[row].cells == place->width && grid->rows[row].width < place->width &&
+           text_is_number(table_cell(grid, row, 0));
 }
 
 /* pandas names columns 0, 1, 2..., and people 1, 2, 3... */
@@ -116,7 +131,8 @@ static bool is_footer(const block *place, size_t row) {
 
 static void find_rows(block *place) {
     const table *grid = place->grid;
-    while (place->first < grid->height && !is_data(place, place->first))
+    while (place->first < grid->height && !is_data(place, place->first) &&
+           !is_bare_id(place, place->first))
         place->first++;
     if (place->first + 1 < grid->height && is_counting_header(place, place->first))
         place->first++;

@@ -83,6 +83,9 @@ Test(tables, faults_are_named_with_their_place) {
     check_refused(csv("2,1,1,2\n2e-13,1e-13,0,2e-13\n"), DEFAULTS, "matrix 1 is not symmetric");
     check_refused(csv("2,1,1,2\n2,NaN,NaN,2\n"), DEFAULTS, "matrix 1 is not finite");
     check_refused(csv("a,b,c,d\n2,1,1,2\n\n2,n/a,1,2\n"), DEFAULTS, "line 4, column 2: 'n/a'");
+    check_refused(csv("a,b,c,d\nNA,NA,NA,NA\n2,1,1,2\n"), DEFAULTS, "line 2, column 1: 'NA'");
+    check_refused(csv("#REF!,#DIV/0!,#N/A,2\n2,1,1,2\n"), DEFAULTS, "line 1, column 1");
+    check_refused(csv("id,a,b,c,d\n0,,,,\n1,2,1,1,2\n"), DEFAULTS, "line 2 has 1 cells");
     check_refused(csv("2,?,1,2\r\n2,1,1,2\r\n3,1,1,2\r\n"), DEFAULTS, "line 1, column 2");
     check_refused(csv("2,1,1,2\r\n2,1,1,2\r\n2"), DEFAULTS, "line 3 has 1 cells");
     check_refused(csv("2;1,5;1,5;2\n2;1.5;1.5;2\n"), DEFAULTS, "another decimal mark");
@@ -104,6 +107,23 @@ Test(tables, a_column_of_labels_comes_along) {
         CHECK_OK(read_points("table.csv", DEFAULTS, &points));
         cr_assert(points->labels[1][0] == '2' && points->labels[2][0] == '1');
     }
+}
+
+Test(tables, a_last_column_of_few_whole_numbers_is_labels) {
+    static const char *const tables[] = {
+        "2.5,0.5,1.5,1\n4,-1,3.25,2\n1.5,0,2,1\n3,1,2,2\n",
+        "0,2.5,0.5,0.5,1.5,1.0\n1,4,-1,-1,3.25,2.0\n2,1.5,0,0,2,1.0\n3,3,1,1,2,2.0\n",
+        "a,b,c,y\n2.5,0.5,1.5,1\n4,-1,3.25,2\n1.5,0,2,1\n3,1,2,2\n",
+    };
+    for (size_t k = 0; k < G_N_ELEMENTS(tables); k++) {
+        AUTO(point_set) point_set *points = NULL;
+        CHECK_OK(read_points(csv(tables[k]), DEFAULTS, &points));
+        cr_assert(points->count == 4 && points->dimension == 2);
+        for (size_t j = 0; j < G_N_ELEMENTS(three); j++)
+            cr_assert(points->matrices[j] == three[j]);
+        cr_assert(g_str_equal(points->labels[1], "2") && g_str_equal(points->labels[2], "1"));
+    }
+    check_refused(csv("2.5,1,0.5,2\n3.5,1,0.5,3\n"), DEFAULTS, "not symmetric");
 }
 
 Test(tables, singular_matrices_are_judged_by_their_digits) {
@@ -138,6 +158,20 @@ Test(tables, numbers_read_back_exactly_under_either_mark) {
         cr_assert(number_parse(text, '.', &number) && number.value == value, "%s", text);
         cr_assert(number_parse(g_strdelimit(text, ".", ','), ',', &number) &&
                   number.value == value);
+    }
+}
+
+Test(tables, numbers_of_any_length_are_rounded_as_strtod_does) {
+    uint64_t seed = 2;
+    for (int k = 0; k < 40000; k++) {
+        double value = ldexp(random_normal(&seed), (int)random_below(&seed, 160) - 80);
+        /* Midway between two doubles, where rounding twice goes wrong. */
+        long double midway = ((long double)value + nextafter(value, 0)) / 2;
+        char text[64];
+        g_snprintf(text, sizeof text, "%.*Lg", 1 + k % 21, midway);
+        written_number number;
+        cr_assert(number_parse(text, '.', &number) && number.value == strtod(text, NULL), "%s",
+                  text);
     }
 }
 
