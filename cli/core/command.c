@@ -58,6 +58,19 @@ double option_number(const invocation *call, const char *name, double otherwise)
     return option_given(call, name) ? given_number(call, name, 0) : otherwise;
 }
 
+const char *option_first_given(const invocation *call, const option *options) {
+    for (; options->name; options++)
+        if (option_given(call, options->name))
+            return options->name;
+    return NULL;
+}
+
+spdlrr_status invocation_refuse(invocation *call, const option *options, const char *reason,
+                                spdlrr_error *error) {
+    const char *stray = option_first_given(call, options);
+    return stray ? USAGE(call, error, "--%s %s", stray, reason) : SPDLRR_OK;
+}
+
 /* Whether the existing file `output` is `input` under any name, or lies in the folder `input`. */
 static bool holds_file(const char *input, const char *output) {
     struct stat read, written;

@@ -61,6 +61,12 @@ const char *option_text(const invocation *call, const char *name, const char *ot
 size_t option_count(const invocation *call, const char *name, size_t otherwise);
 double option_number(const invocation *call, const char *name, double otherwise);
 
+/* The name of the first of `options` that the call has, or NULL. */
+const char *option_first_given(const invocation *call, const option *options);
+/* Wrong usage if the call has one of `options`. `reason` follows its name in the message. */
+spdlrr_status invocation_refuse(invocation *call, const option *options, const char *reason,
+                                spdlrr_error *error);
+
 /* What OPTION_OUTPUT checks, for a path that the command derives: its folder exists, and it is
  * none of the call's inputs. */
 spdlrr_status invocation_check_output(const invocation *call, const char *path,

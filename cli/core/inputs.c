@@ -82,12 +82,16 @@ static void show_reading(size_t done, size_t total) {
     progress_show("reading", done, total);
 }
 
-spdlrr_status inputs_load(invocation *call, point_set **result, spdlrr_error *error) {
-    AUTO(input_list) input_list *list = NULL;
-    TRY(inputs_list(call, &list, error));
-    descriptor_settings descriptor = inputs_descriptor(call);
-    TRY(point_set_load(list, &descriptor, call->threads, show_reading, result, error));
+spdlrr_status inputs_load(invocation *call, const input_list *list, descriptor_settings *descriptor,
+                          point_set **result, spdlrr_error *error) {
+    TRY(point_set_load(list, descriptor, call->threads, show_reading, result, error));
     for (char **warning = (*result)->warnings; *warning; warning++)
         notice("%s", *warning);
     return SPDLRR_OK;
+}
+
+spdlrr_status inputs_refuse_options(invocation *call, spdlrr_error *error) {
+    static const char reason[] = "is for input files, not a store";
+    TRY(invocation_refuse(call, input_options, reason, error));
+    return invocation_refuse(call, descriptor_options, reason, error);
 }

@@ -17,7 +17,11 @@ descriptor_settings inputs_descriptor(const invocation *call);
 /* All of the call's arguments, as inputs. */
 spdlrr_status inputs_list(invocation *call, input_list **result, spdlrr_error *error);
 
-/* The same in memory, with progress and warnings shown. */
-spdlrr_status inputs_load(invocation *call, point_set **result, spdlrr_error *error);
+/* point_set_load, with progress and warnings shown. */
+spdlrr_status inputs_load(invocation *call, const input_list *list, descriptor_settings *descriptor,
+                          point_set **result, spdlrr_error *error);
+
+/* For a call that reads a store: wrong usage if it has any of the options above. */
+spdlrr_status inputs_refuse_options(invocation *call, spdlrr_error *error);
 
 #endif

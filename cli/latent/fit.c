@@ -77,7 +77,8 @@ spdlrr_status fit_decompose(invocation *call, const source *from, const latent_s
 
 spdlrr_status fit_load(invocation *call, const char *path, const source *from,
                        decomposition **result, spdlrr_error *error) {
-    const char *stray = option_given(call, "model") ? "model" : first_given(call, fit_options);
+    const char *stray =
+        option_given(call, "model") ? "model" : option_first_given(call, fit_options);
     if (stray)
         return USAGE(call, error, "--%s is for decomposing, which --parts has done", stray);
     AUTO(decomposition) decomposition *parts = NEW(decomposition, 1, 1);

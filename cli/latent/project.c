@@ -101,12 +101,10 @@ static spdlrr_status apply_saved(invocation *call, const char *path, spdlrr_erro
         {.name = "parts"},
         {0},
     };
-    const char *stray = first_given(call, learning);
-    stray = stray ? stray : first_given(call, fit_options);
-    stray = stray ? stray : first_given(call, source_options);
-    if (stray)
-        return USAGE(call, error, "--%s is for making a projection, and --apply uses a saved one",
-                     stray);
+    const option *const unused[] = {learning, fit_options, source_options};
+    for (size_t k = 0; k < G_N_ELEMENTS(unused); k++)
+        TRY(invocation_refuse(call, unused[k],
+                              "is for making a projection, and --apply uses a saved one", error));
     size_t shape[2];
     AUTO_FREE double *matrix = NULL;
     TRY(array_load(path, "projection", shape, &matrix, error));
@@ -135,7 +133,7 @@ static spdlrr_status learn(invocation *call, spdlrr_error *error) {
     wanted.dims = option_count(call, "dims", wanted.dims);
     wanted.kappa = option_number(call, "kappa", wanted.kappa);
     size_t most = size_min(from->input.count - 1, from->input.length);
-    if (wanted.dims > most)
+    if (most > 0 && wanted.dims > most)
         return FAIL(error, SPDLRR_INVALID, "%zu samples of %zu numbers allow at most --dims %zu",
                     from->input.count, from->input.length, most);
     AUTO_FREE int *classes = NEW(int, 1, from->input.count);

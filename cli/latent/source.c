@@ -29,40 +29,31 @@ void source_free(source *from) {
     free(from);
 }
 
-const char *first_given(const invocation *call, const option *options) {
-    for (; options->name; options++)
-        if (option_given(call, options->name))
-            return options->name;
-    return NULL;
-}
-
 static spdlrr_status read_store(invocation *call, source *from, spdlrr_error *error) {
-    const char *stray = first_given(call, descriptor_options);
-    if (stray || (stray = first_given(call, input_options)))
-        return USAGE(call, error, "--%s is for files, and %s is a store", stray,
-                     call->arguments[0]);
+    TRY(inputs_refuse_options(call, error));
     AUTO(store) store *opened = NULL;
     TRY(session_read(call->arguments[0], &opened, error));
-    return stores_read(call, opened, true, &from->stored, error);
+    TRY(stores_read(call, opened, true, &from->stored, error));
+    store_counts counts;
+    TRY(store_count(opened, &counts, error));
+    from->end = counts.next_id;
+    return SPDLRR_OK;
 }
 
 static spdlrr_status read_files(invocation *call, const recipe *earlier, source *from,
                                 spdlrr_error *error) {
-    const char *stray = first_given(call, selection_options);
-    if (stray)
-        return USAGE(call, error, "--%s selects from a store, and %s is none", stray,
-                     call->arguments[0]);
-    if (first_given(call, descriptor_options) || (earlier && earlier->dimension))
-        return inputs_load(call, &from->points, error);
+    TRY(invocation_refuse(call, selection_options, "selects from a store, not from files", error));
     AUTO(input_list) input_list *list = NULL;
     TRY(inputs_list(call, &list, error));
-    if (input_list_size(list) == 1)
+    bool points = option_first_given(call, descriptor_options) || (earlier && earlier->dimension);
+    if (!points && input_list_size(list) == 1)
         TRY(sample_set_read(input_list_name(list, 0), input_list_settings(list), &from->samples,
                             error));
-    if (!from->samples)
+    if (!points && !from->samples)
         TRY(pictures_read(list, option_count(call, "pixels", DEFAULT_PIXELS), &from->made,
                           &from->samples, error));
-    return from->samples ? SPDLRR_OK : inputs_load(call, &from->points, error);
+    descriptor_settings descriptor = inputs_descriptor(call);
+    return from->samples ? SPDLRR_OK : inputs_load(call, list, &descriptor, &from->points, error);
 }
 
 static void take_samples(source *from) {
@@ -80,9 +71,7 @@ static void take_samples(source *from) {
 
 static spdlrr_status take_points(invocation *call, const recipe *earlier, source *from,
                                  spdlrr_error *error) {
-    const char *stray = first_given(call, source_options);
-    if (stray)
-        return USAGE(call, error, "--%s does not apply to SPD matrices", stray);
+    TRY(invocation_refuse(call, source_options, "does not apply to SPD matrices", error));
     const point_set *points = from->points;
     const stored_points *stored = from->stored;
     size_t d = points ? points->dimension : stored->dimension;
@@ -118,6 +107,8 @@ spdlrr_status source_load(invocation *call, const recipe *earlier, source **resu
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < from->input.count; i++)
         from->ids[i] = from->stored ? from->stored->ids[i] : (int64_t)i;
+    if (!from->stored)
+        from->end = (int64_t)from->input.count;
     *result = TAKE(from);
     return SPDLRR_OK;
 }

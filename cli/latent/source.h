@@ -23,6 +23,7 @@ typedef struct source {
     latent_input input;
     recipe made;
     int64_t *ids;              /* a store's ids, or else positions */
+    int64_t end;               /* of all ids, selected or not */
     const char *const *labels; /* those that came with the input, each maybe NULL */
     /* What the above point into: */
     sample_set *samples;
@@ -36,9 +37,6 @@ spdlrr_status source_load(invocation *call, const recipe *earlier, source **resu
                           spdlrr_error *error);
 void source_free(source *from);
 AUTO_DEFINE(source, source_free)
-
-/* The name of the first of `options` that the call has, or NULL. */
-const char *first_given(const invocation *call, const option *options);
 
 /* classes.c: a class or -1 for each sample, from --labels or else from the input. There are at
  * least two classes, and the call's result counts them. */

@@ -1,7 +1,5 @@
 #include "cli/tasks/known.h"
 
-#include <inttypes.h>
-
 #include "ingest/files/labels.h"
 
 const option known_options[] = {
@@ -13,24 +11,14 @@ const option known_options[] = {
 
 spdlrr_status known_labels(const subject *task, int *classes, char ***names, spdlrr_error *error) {
     const stored_points *points = task->points;
-    size_t count = points->count;
     const char *path = option_text(task->call, "labels", NULL);
-    AUTO(label_file) label_file *file = NULL;
-    if (path)
-        TRY(label_file_read(path, &file, error));
-    if (file && file->ids[file->count - 1] >= task->end)
-        return FAIL(error, SPDLRR_INVALID,
-                    "%s labels point %" PRId64 ", but the ids run from 0 to %" PRId64, path,
-                    file->ids[file->count - 1], task->end - 1);
-    g_autofree const char **labels = g_new(const char *, count);
-    for (size_t i = 0; i < count; i++)
-        labels[i] = file ? label_file_find(file, points->ids[i]) : points->labels[i];
-    *names = labels_number(labels, count, classes);
+    label_targets targets = {points->count, points->ids, points->labels, task->end};
+    TRY(labels_assign(path, &targets, classes, names, error));
     if ((*names)[0])
         return SPDLRR_OK;
-    if (file)
+    if (path)
         return FAIL(error, SPDLRR_INVALID, "%s labels none of the selected points", path);
     return FAIL(error, SPDLRR_INVALID,
                 "the points have no labels; give --labels FILE, or read them from a folder per "
-                "class or with --labels-from file");
+                "class, with --labels-from file or with --label-variable NAME");
 }

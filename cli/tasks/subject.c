@@ -74,27 +74,12 @@ static spdlrr_status take_points(subject *task, point_set *loaded, spdlrr_error 
     return SPDLRR_OK;
 }
 
-static void show_reading(size_t done, size_t total) {
-    progress_show("reading", done, total);
-}
-
 static spdlrr_status read_files(subject *task, spdlrr_error *error) {
     AUTO(point_set) point_set *loaded = NULL;
     task->descriptor = inputs_descriptor(task->call);
     TRY(inputs_list(task->call, &task->list, error));
-    TRY(point_set_load(task->list, &task->descriptor, task->call->threads, show_reading, &loaded,
-                       error));
-    for (char **warning = loaded->warnings; *warning; warning++)
-        notice("%s", *warning);
+    TRY(inputs_load(task->call, task->list, &task->descriptor, &loaded, error));
     return take_points(task, loaded, error);
-}
-
-static spdlrr_status refuse_options(invocation *call, const option *table, const char *reason,
-                                    spdlrr_error *error) {
-    for (const option *entry = table; entry->name; entry++)
-        if (option_given(call, entry->name))
-            return USAGE(call, error, "--%s %s", entry->name, reason);
-    return SPDLRR_OK;
 }
 
 spdlrr_status subject_open(invocation *call, bool with_matrices, subject **result,
@@ -105,11 +90,11 @@ spdlrr_status subject_open(invocation *call, bool with_matrices, subject **resul
     task->call = call;
     bool only_stores = call->command->most_arguments == 1;
     if (only_stores || (call->argument_count == 1 && store_recognised(call->arguments[0]))) {
-        TRY(refuse_options(call, input_options, "is for input files, not a store", error));
-        TRY(refuse_options(call, descriptor_options, "is for input files, not a store", error));
+        TRY(inputs_refuse_options(call, error));
         TRY(read_store(task, with_matrices, error));
     } else {
-        TRY(refuse_options(call, selection_options, "selects from a store, not from files", error));
+        TRY(invocation_refuse(call, selection_options, "selects from a store, not from files",
+                              error));
         TRY(read_files(task, error));
     }
     task->labels = NEW(int, 1, task->points->count);

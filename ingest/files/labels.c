@@ -240,3 +240,19 @@ char **labels_number(const char *const *labels, size_t count, int *classes) {
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, false);
 }
+
+spdlrr_status labels_assign(const char *path, const label_targets *points, int *classes,
+                            char ***names, spdlrr_error *error) {
+    AUTO(label_file) label_file *file = NULL;
+    if (path)
+        TRY(label_file_read(path, &file, error));
+    if (file && file->ids[file->count - 1] >= points->end)
+        return FAIL(error, SPDLRR_INVALID,
+                    "%s labels point %" PRId64 ", but the ids run from 0 to %" PRId64, path,
+                    file->ids[file->count - 1], points->end - 1);
+    g_autofree const char **labels = g_new(const char *, points->count);
+    for (size_t i = 0; i < points->count; i++)
+        labels[i] = file ? label_file_find(file, points->ids[i]) : points->labels[i];
+    *names = labels_number(labels, points->count, classes);
+    return SPDLRR_OK;
+}
