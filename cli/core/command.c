@@ -99,6 +99,8 @@ static const char *input_holding(const invocation *call, const char *path) {
 spdlrr_status invocation_check_output(const invocation *call, const char *path,
                                       spdlrr_error *error) {
     g_autofree char *folder = g_path_get_dirname(path);
+    if (g_str_equal(path, "-"))
+        return FAIL(error, SPDLRR_INVALID, "an output is a file: name one, or /dev/stdout");
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return FAIL(error, SPDLRR_IO, "cannot write %s: it is a folder", path);
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR))

@@ -61,7 +61,7 @@ static void print_result(const invocation *call, bool failed, const spdlrr_error
             json_object_set_new(call->result, "error", result_text(error->message));
         if (failed || !empty || !entry->streams)
             result_print_json(call->result);
-    } else if (!empty) {
+    } else if (!empty && !g_str_equal(option_text(call, "output", ""), "/dev/stdout")) {
         (!failed && entry->print ? entry->print : result_print)(call->result);
     }
     fflush(stdout);

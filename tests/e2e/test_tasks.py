@@ -56,6 +56,12 @@ def test_classify_labels_every_point_and_reports_its_validation(stored):
     assert "café, au lait" in stored("classify", "s.db", "--labels", "out.csv").stdout
 
 
+def test_a_table_on_stdout_comes_without_the_summary(stored):
+    lines = stored("cluster", "s.db", "-o", "/dev/stdout").stdout.splitlines()
+    assert len(lines) == 91 and lines[-1].startswith("89,")
+    assert "/dev/stdout" in stored.error("cluster", "s.db", "-o", "-")
+
+
 def test_classify_names_what_is_wrong_with_the_labels(stored):
     assert "--labels" in stored.error("classify", "s.db")
     write_known([0, 3, 6])
