@@ -119,8 +119,10 @@ spdlrr_status spdlrr_describe(spdlrr_context *context, const spdlrr_image *image
 /* Each field is as the program's option of the same name. */
 typedef struct spdlrr_read_settings {
     spdlrr_descriptor descriptor;
-    const char *variable, *label_variable, *layout;
+    const char *variable, *label_variable, *labels_from, *layout, *channels;
     size_t window, hop; /* a window of SIZE_MAX is a whole epoch */
+    double shrinkage;   /* up to 1; 0 is estimated, and below 0 is none */
+    bool skip_invalid;
 } spdlrr_read_settings;
 
 /* The points of any files and folders that the program reads. */
@@ -221,6 +223,11 @@ void spdlrr_labeller_free(spdlrr_labeller *trained);
 
 spdlrr_status spdlrr_labeller_predict(spdlrr_context *context, const spdlrr_labeller *trained,
                                       const spdlrr_points *points, int *labels,
+                                      spdlrr_error *error);
+/* For a classifier: by how much each class wins its closest contest with another, negative if it
+ * loses one. `margins` has a row per point, and a column per class up to the highest `known`. */
+spdlrr_status spdlrr_labeller_margins(spdlrr_context *context, const spdlrr_labeller *trained,
+                                      const spdlrr_points *points, double *margins,
                                       spdlrr_error *error);
 spdlrr_status spdlrr_labeller_save(const spdlrr_labeller *trained, void **bytes, size_t *size,
                                    spdlrr_error *error);

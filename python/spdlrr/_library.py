@@ -173,6 +173,11 @@ def positive_or_default(name: str, value: float | str | None) -> float:
     return float(value)
 
 
+def weight_or_default(name: str, value: float | str | None) -> float:
+    """The same where 0 is allowed, which the library takes as a number below 0."""
+    return -1.0 if value == 0 else positive_or_default(name, value)
+
+
 def choice(name: str, value: str, choices: tuple[str, ...]) -> int:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

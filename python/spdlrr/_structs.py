@@ -43,9 +43,13 @@ class ReadSettings(Structure):
         ("descriptor", Descriptor),
         ("variable", c_char_p),
         ("label_variable", c_char_p),
+        ("labels_from", c_char_p),
         ("layout", c_char_p),
+        ("channels", c_char_p),
         ("window", c_size_t),
         ("hop", c_size_t),
+        ("shrinkage", c_double),
+        ("skip_invalid", c_bool),
     ]
 
 

@@ -233,6 +233,14 @@ class LowRankClassifier(ClassifierMixin, _Fitting):  # type: ignore[misc]
         check_is_fitted(self)
         return self.classes_[self._labeller.predict(X, self.n_jobs)]
 
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The margin of each class over its closest rival; with two classes, of the second."""
+        check_is_fitted(self)
+        points = points_of(X)
+        margins = np.empty((points.count, len(self.classes_)))
+        compute("labeller_margins", self._labeller.handle, points, margins, n_jobs=self.n_jobs)
+        return margins[:, 1] if len(self.classes_) == 2 else margins
+
 
 class LowRankClustering(ClusterMixin, _Fitting):  # type: ignore[misc]
     """Clusters of the representation: `n_clusters`, or as many as there seem to be.

@@ -21,6 +21,7 @@ from ._library import (
     copied,
     count_or_default,
     encoded,
+    weight_or_default,
     whole,
 )
 from ._structs import Descriptor, Image, PointSet, ReadSettings, points_of
@@ -105,9 +106,13 @@ def read(
     *paths: str | os.PathLike[str],
     variable: str | None = None,
     label_variable: str | None = None,
+    labels_from: str | None = None,
     layout: str | None = None,
+    skip_invalid: bool = False,
     window: int | str | None = None,
     hop: int | None = None,
+    channels: str | None = None,
+    shrinkage: float | None = None,
     descriptor: str | None = None,
     block: int | None = None,
     uncentred: bool = False,
@@ -116,9 +121,11 @@ def read(
     """The points of any files and folders that `spdlrr run` reads, under the same options."""
     settings = ReadSettings(
         _descriptor(descriptor, block, uncentred, None),
-        *map(encoded, (variable, label_variable, layout)),
+        *map(encoded, (variable, label_variable, labels_from, layout, channels)),
         count_or_default("window", window),
         count_or_default("hop", hop),
+        weight_or_default("shrinkage", shrinkage),
+        skip_invalid,
     )
     result = Handle("point_set_free")
     names = (ctypes.c_char_p * len(paths))(*map(encoded, paths))

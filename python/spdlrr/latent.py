@@ -17,13 +17,10 @@ from ._library import (
     count_or_default,
     doubles,
     positive_or_default,
+    weight_or_default,
 )
 from ._structs import LatentSettings, Map, Parts, samples_of
 from .estimators import classes_of, warn_unconverged
-
-
-def _weight(name: str, value: float | None) -> float:
-    return -1.0 if value == 0 else positive_or_default(name, value)
 
 
 class _Latent(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -53,8 +50,8 @@ class _Latent(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             choice("errors", self.errors, ("l1", "l21")),
             positive_or_default("lam", self.lam),
             positive_or_default("tol", self.tol),
-            _weight("beta", self.beta),
-            _weight("gamma", self.gamma),
+            weight_or_default("beta", self.beta),
+            weight_or_default("gamma", self.gamma),
             count_or_default("n_neighbors", self.n_neighbors),
         )
 

@@ -61,6 +61,19 @@ spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const
     return predictor_label(trained->rule, threads, features, count, labels, error);
 }
 
+spdlrr_status labeller_margins(const labeller *trained, pool *threads, const double *points,
+                               size_t count, double *margins, spdlrr_error *error) {
+    if (trained->rule->kind != RULE_SVM)
+        return FAIL(error, SPDLRR_INVALID, "only a classifier has margins");
+    AUTO_FREE double *features = NULL;
+    AUTO_FREE int *labels = NEW(int, 1, count);
+    if (!labels)
+        return FAIL_MEMORY(error);
+    TRY(features_of_points(trained->fitted, trained->map, threads, points, NULL, count, &features,
+                           error));
+    return rule_margins(trained->rule, threads, features, count, NULL, labels, margins, error);
+}
+
 /* A labeller without its rule and names, and the features of `points`. `codes` may be NULL. */
 static spdlrr_status begin(labeller_kind kind, pool *threads, const model *fitted,
                            const double *points, const double *codes, size_t count,

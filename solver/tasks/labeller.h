@@ -64,6 +64,11 @@ spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const
                                    size_t count, const model *fitted, const double *codes,
                                    int *labels, spdlrr_error *error);
 
+/* For a classifier (count x classes): by how much each class wins its closest contest with another,
+ * negative if it loses one. */
+spdlrr_status labeller_margins(const labeller *trained, pool *threads, const double *points,
+                               size_t count, double *margins, spdlrr_error *error);
+
 /* A labeller as checksummed bytes, for free(), and back. Damaged bytes give SPDLRR_INVALID. */
 spdlrr_status labeller_encode(const labeller *trained, void **bytes, size_t *size,
                               spdlrr_error *error);

@@ -143,8 +143,10 @@ static void decide(const labelling *job, size_t vector, double *scores) {
     case RULE_SVM:
         job->gauss->decay(scores, rule->anchor_count);
         job->labels[vector] = play_knockout(rule, scores);
-        if (job->margins)
+        if (job->known)
             job->margins[vector] = least_margin(rule, scores, (size_t)job->known[vector]);
+        for (size_t c = 0; job->margins && !job->known && c < rule->classes; c++)
+            job->margins[vector * rule->classes + c] = least_margin(rule, scores, c);
         break;
     }
 }

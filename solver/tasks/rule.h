@@ -42,7 +42,8 @@ spdlrr_status rule_nearest(const double *vectors, size_t count, size_t width, co
                            size_t classes, predictor **result, spdlrr_error *error);
 
 /* For an SVM: by how much each vector's `known` class wins its closest contest, negative if it
- * loses one. Also fills `labels`, as predictor_label does. */
+ * loses one. Without `known`, the same for every class (count x classes). Also fills `labels`, as
+ * predictor_label does. */
 spdlrr_status rule_margins(const predictor *rule, pool *threads, const double *vectors,
                            size_t count, const int *known, int *labels, double *margins,
                            spdlrr_error *error);

@@ -171,6 +171,19 @@ def test_epochs_keep_their_labels_whole_or_in_windows():
     assert list(read("a.npz", window=5).labels) == list("00110011")
 
 
+def test_read_takes_the_options_for_signals_and_bad_matrices():
+    epochs, labels = signals(4, 3, 20)
+    epochs[2, 0, 0] = np.nan
+    np.savez("a.npz", epochs=epochs.transpose(0, 2, 1), labels=labels)
+    options = {"channels": "last", "shrinkage": 0, "labels_from": "file", "skip_invalid": True}
+    with pytest.warns(UserWarning, match="skipped 1"):
+        found = read("a.npz", window="all", **options)
+    np.testing.assert_allclose(found.matrices, [np.cov(epochs[k], bias=True) for k in (0, 1, 3)])
+    assert list(found.labels) == ["a"] * 3
+    with pytest.raises(InputError, match="need a window"):
+        read("a.npz", hop=5)
+
+
 def test_a_folder_of_unlike_images_is_read_in_natural_order():
     grey = np.random.default_rng(0).integers(0, 256, (32, 48), np.uint8)
     os.makedirs("set/a")

@@ -20,7 +20,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from spd_sets import covariances, matrices, signals
@@ -90,6 +90,13 @@ def test_the_classifier_and_the_clusterer_label_new_points():
     clustering = repickled(LowRankClustering().fit(X[:60]))
     assert clustering.n_clusters_ == 3
     assert adjusted_rand_score(CLASSES, np.r_[clustering.labels_, clustering.predict(X[60:])]) == 1
+
+
+def test_the_margins_favour_the_predicted_class():
+    classifier = LowRankClassifier().fit(X[:60], CLASSES[:60])
+    np.testing.assert_array_equal(classifier.decision_function(X).argmax(axis=1), CLASSES)
+    scores = cross_val_score(LowRankClassifier(), X, CLASSES == 1, cv=2, scoring="roc_auc")
+    assert scores.min() == 1
 
 
 def test_an_odd_atom_has_the_highest_outlier_score():
