@@ -42,7 +42,7 @@ static bool is_interrupted(void *listener) {
     return interrupt_raised();
 }
 
-input_settings inputs_settings(const invocation *call) {
+static input_settings inputs_settings(const invocation *call) {
     return (input_settings){
         .variable = option_text(call, "variable", NULL),
         .label_variable = option_text(call, "label-variable", NULL),

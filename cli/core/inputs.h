@@ -10,11 +10,10 @@ extern const option input_options[];
 /* How frames become points: --descriptor, --block, --uncentred. */
 extern const option descriptor_options[];
 
-/* What those options say. Readers under these settings stop at Ctrl-C. */
-input_settings inputs_settings(const invocation *call);
+/* What the latter say. */
 descriptor_settings inputs_descriptor(const invocation *call);
 
-/* All of the call's arguments, as inputs. */
+/* All of the call's arguments, as inputs whose readers stop at Ctrl-C. */
 spdlrr_status inputs_list(invocation *call, input_list **result, spdlrr_error *error);
 
 /* point_set_load, with progress and warnings shown. */

@@ -5,7 +5,9 @@
 #include "ingest/vision/segmenter.h"
 #include "solver/api/handles.h"
 
-spdlrr_status frame_of_image(const spdlrr_image *image, frame **result, spdlrr_error *error) {
+/* The frame borrows the pixels. */
+static spdlrr_status frame_of_image(const spdlrr_image *image, frame **result,
+                                    spdlrr_error *error) {
     static const sample_type types[] = {SAMPLE_UINT8, SAMPLE_UINT16, SAMPLE_FLOAT32,
                                         SAMPLE_FLOAT64};
     if ((size_t)image->type >= sizeof types / sizeof *types)

@@ -4,9 +4,6 @@
 
 #include "ingest/vision/descriptor.h"
 
-/* The frame borrows the pixels. */
-spdlrr_status frame_of_image(const spdlrr_image *image, frame **result, spdlrr_error *error);
-
 /* `given` may be NULL. */
 spdlrr_status descriptor_of(const spdlrr_descriptor *given, descriptor_settings *settings,
                             spdlrr_error *error);

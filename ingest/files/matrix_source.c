@@ -27,7 +27,8 @@ static int symmetric_along(const ndarray *array, size_t axis) {
     return count;
 }
 
-int matrix_fitness(const ndarray *array) {
+/* Above 0 if the array has the shape of matrices, and higher if they are symmetric. */
+static int matrix_fitness(const ndarray *array) {
     /* Single numbers beside the matrices are settings or labels. */
     if (ndarray_is_vector(array))
         return array->rank == 3;

@@ -30,7 +30,4 @@ spdlrr_status matrix_source_check(matrix_source *source, double *matrix, spdlrr_
 /* For g_free(), or NULL. A window whose samples differ in their labels has none. */
 char *matrix_source_label(const matrix_source *source, size_t index);
 
-/* Above 0 if the array has the shape of matrices, and higher if they are symmetric. */
-int matrix_fitness(const ndarray *array);
-
 #endif

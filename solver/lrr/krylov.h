@@ -15,7 +15,6 @@ typedef struct krylov {
 } krylov;
 
 void krylov_clear(krylov *space);
-#define AUTO_KRYLOV __attribute__((cleanup(krylov_clear)))
 
 /* Starts again from `basis` (k x n, orthonormal), which stays the first k vectors, and at least
  * `random` random vectors. `inside` is basis M basis' in double precision, which replaces what the

@@ -5,6 +5,7 @@ tests/files/api.c puts the same cases to the C library.
 
 import numpy as np
 import pytest
+from serving import Server
 from spd_sets import covariances, matrices, signals
 from spdlrr import Client, InputError, LowRankClassifier, LowRankRepresentation, Store, read
 
@@ -122,3 +123,7 @@ def test_a_cube_is_read_along_its_symmetric_axis(spdlrr, axes):
     np.testing.assert_array_equal(read("cube.npy").matrices, points)
     fitted = LowRankRepresentation().fit(points.transpose(axes))
     assert fitted.objective_ == pytest.approx(LowRankRepresentation().fit(points).objective_)
+    with Server("cube.db") as server:
+        assert server.ask(np.ascontiguousarray(points.transpose(axes))) == {"ids": [0, 1, 2, 3, 4]}
+        with Store("cube.db") as stored:
+            np.testing.assert_array_equal(stored.points().matrices, points)

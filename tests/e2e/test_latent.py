@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import scipy.io
+from spd_sets import matrices
 
 
 def vectors(count=30, length=12, seed=0):
@@ -11,12 +12,6 @@ def vectors(count=30, length=12, seed=0):
     samples = random.normal(size=(count, 3)) @ random.normal(size=(3, length))
     spikes = (random.random(samples.shape) < 0.1) * random.uniform(-5, 5, samples.shape)
     return samples + spikes + 0.05 * random.normal(size=samples.shape)
-
-
-def covariances(count=40):
-    signals = np.random.default_rng(1).normal(size=(count, 3, 60))
-    signals[::2, 0] *= 3
-    return signals @ signals.transpose(0, 2, 1) / 60
 
 
 def save_pictures(folder):
@@ -80,7 +75,7 @@ def test_a_saved_projection_scales_new_pictures_as_it_did_the_old(spdlrr, tmp_pa
 
 
 def test_matrices_are_tangent_vectors_at_their_mean(spdlrr):
-    points = covariances()
+    points = matrices(40, 3)
     mixing = np.random.default_rng(3).normal(size=(3, 3))
     np.save("points.npy", points)
     np.save("mixed.npy", mixing @ points @ mixing.T)
@@ -96,8 +91,8 @@ def test_matrices_are_tangent_vectors_at_their_mean(spdlrr):
 
 
 def test_a_projection_of_a_store_applies_to_new_matrices(spdlrr, tmp_path):
-    np.save("points.npy", covariances())
-    np.save("some.npy", covariances()[:3])
+    np.save("points.npy", matrices(40, 3))
+    np.save("some.npy", matrices(40, 3)[:3])
     (tmp_path / "known.csv").write_text(
         "id,label\n" + "".join(f"{k},c{k % 2}\n" for k in range(20))
     )
@@ -140,7 +135,7 @@ def test_falling_short_fails_but_keeps_the_output(spdlrr):
         ("decompose points.npy --normalise", 2, "SPD matrices"),
         ("project x.npy --dims 13", 1, "at most --dims 12"),
         ("project x.npy --supervised", 1, "no class"),
-        ("project x.npy --labels far.csv", 1, "id 30"),
+        ("project x.npy --labels far.csv", 1, "point 30"),
         ("project x.npy --apply saved.npz --dims 2", 2, "--dims"),
         ("project short.npy --apply saved.npz", 1, "samples of 7 numbers"),
         ("project points.npy --apply saved.npz", 1, "3 x 3 matrices"),
@@ -150,7 +145,7 @@ def test_falling_short_fails_but_keeps_the_output(spdlrr):
 def test_mistakes_name_their_cause(spdlrr, tmp_path, words, status, cause):
     np.save("x.npy", vectors())
     np.save("short.npy", vectors(length=7))
-    np.save("points.npy", covariances())
+    np.save("points.npy", matrices(40, 3))
     np.savez("saved.npz", projection=np.eye(12)[:, :2], recipe=[[0, 0, 0, 0]])
     np.savez("broken.npz", projection=np.eye(12)[:, :2], recipe=[[5, 5, 0, 0]])
     (tmp_path / "far.csv").write_text("id,label\n0,a\n1,b\n30,a\n")
