@@ -1,7 +1,7 @@
 """Descriptors beside NumPy and the peak rate of multiply-adds, and `run` beside decoding alone.
 
-Needs build/tests/bench-descriptors. The data folder has video/. Run it with OPENBLAS_NUM_THREADS=1
-for the descriptors' comparison, which is of one core with one core.
+Needs build/tests/bench-descriptors. The data folder has video/. Descriptors are compared one core
+with one core.
 """
 
 import json
@@ -14,6 +14,7 @@ import numpy as np
 import numpy.typing as npt
 from clips import dead_leaves
 from program import PROGRAM, options, spdlrr, timed
+from threadpoolctl import threadpool_limits
 
 Floats = npt.NDArray[np.float32]
 
@@ -90,7 +91,8 @@ def compare_run(clip: Path) -> None:
 
 def main() -> None:
     data = options(__doc__).parse_args().data
-    compare_descriptors()
+    with threadpool_limits(1):
+        compare_descriptors()
     with tempfile.TemporaryDirectory() as folder:
         for clip in [make_clip(Path(folder)), *(sorted(data.glob("video/*")) if data else [])]:
             compare_run(clip)
