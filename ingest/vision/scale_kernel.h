@@ -32,16 +32,16 @@ typedef struct filter {
 } filter;
 
 typedef struct scale_kernel {
-    /* The sum of `count` rows of a channel from row y on, as floats. */
-    void (*load)(const channel *from, sample_type type, size_t y, size_t count, float *row);
     /* The weighted sum of `count` rows. */
     void (*blend)(const float *const *rows, const float *weights, size_t count, size_t width,
                   float *row);
     /* The means of `width` pairs of neighbours, in place. */
     void (*halve)(float *row, size_t width);
-    void (*resample)(const filter *across, const float *input, size_t width, float *output);
+    /* Filters `count` rows, at most 3, that lie `pitch` apart in the input and in the output. */
+    void (*resample)(const filter *across, size_t count, size_t pitch, const float *input,
+                     size_t width, float *output);
     /* outputs = mix (inputs, 1), for 1 or 3 of each. */
-    void (*mix)(const double mix[3][4], float *const *inputs, size_t input_count, size_t width,
+    void (*mix)(const float mix[3][4], float *const *inputs, size_t input_count, size_t width,
                 float *const *outputs, size_t output_count);
 } scale_kernel;
 

@@ -3,25 +3,35 @@
 #include <math.h>
 #include <string.h>
 
+#include "ingest/vision/load_kernel.h"
+
 enum {
     MAX_TAPS = 8, /* of the cubic filter at just under two inputs per output */
+    /* The slots of a plan's rows: one for each tap, and then these. */
+    BLENDED = MAX_TAPS,
+    FINISHED,
+    SLOTS,
 };
 
-/* The way from one channel to the output size: down the columns first, then along the row. */
+/* The way from channels of one size to the output size: down the columns, then along the row. */
 typedef struct plan {
+    const channel *channels;
+    size_t count;
     size_t from_width, from_height, width, height;
     bool cubic;
     filter down, across;
     size_t group, halved_width; /* rows are first averaged in groups, and columns in pairs */
-    float *rows; /* MAX_TAPS loaded rows, then the blended row, then the finished one */
+    float *rows;                /* SLOTS x count x pitch */
     size_t pitch;
     size_t loaded[MAX_TAPS]; /* the group that each of the loaded rows holds */
 } plan;
 
 struct scaler {
     const scale_kernel *kernel;
+    const load_kernel *loader;
     layout pixels;
-    size_t outputs;
+    float mix[3][4];
+    size_t outputs, plan_count;
     plan plans[3];
 };
 
@@ -79,78 +89,89 @@ static bool plan_build(plan *way) {
         !filter_build(&way->down, groups / way->height, way->height, way->cubic))
         return false;
     way->pitch = row_pitch(size_max(way->from_width, way->width));
-    way->rows = NEW(float, MAX_TAPS + 2, way->pitch);
+    way->rows = NEW(float, SLOTS * way->count, way->pitch);
     return way->rows != NULL;
 }
 
-static spdlrr_status plan_start(plan *way, const channel *from, size_t width, size_t height,
-                                bool cubic, spdlrr_error *error) {
+static spdlrr_status plan_start(plan *way, const channel *from, size_t count, size_t width,
+                                size_t height, bool cubic, spdlrr_error *error) {
     if (way->from_width != from->width || way->from_height != from->height || way->width != width ||
-        way->height != height || way->cubic != cubic) {
+        way->height != height || way->cubic != cubic || way->count != count) {
         plan_clear(way);
-        *way = (plan){.from_width = from->width,
+        *way = (plan){.count = count,
+                      .from_width = from->width,
                       .from_height = from->height,
                       .width = width,
                       .height = height,
                       .cubic = cubic};
         if (!plan_build(way)) {
-            plan_clear(way);
+            way->count = 0; /* so that it matches no frame */
             return FAIL_MEMORY(error);
         }
     }
+    way->channels = from;
     for (size_t t = 0; t < MAX_TAPS; t++)
         way->loaded[t] = SIZE_MAX;
     return SPDLRR_OK;
 }
 
-static float *plan_row(const plan *way, size_t index) {
-    return way->rows + index * way->pitch + ROW_MARGIN;
+static float *plan_row(const plan *way, size_t slot, size_t k) {
+    return way->rows + (slot * way->count + k) * way->pitch + ROW_MARGIN;
 }
 
-/* The sum of `count` rows from `first` on, halved along its length. */
-static void load_halved(const scaler *reader, size_t index, size_t first, size_t count,
-                        float *row) {
-    const plan *way = &reader->plans[index];
-    reader->kernel->load(&reader->pixels.channels[index], reader->pixels.type, first, count, row);
-    for (size_t width = way->from_width; width > way->halved_width;) {
-        row_extend(row, width, 1);
-        width = size_groups(width, 2);
-        reader->kernel->halve(row, width);
-    }
+/* Fills a slot with the sum of `height` rows from `top` on, halved along its length. */
+static void load_halved(const scaler *reader, const plan *way, size_t top, size_t height,
+                        size_t slot) {
+    float *rows[3];
+    for (size_t k = 0; k < way->count; k++)
+        rows[k] = plan_row(way, slot, k);
+    band from = {way->channels, way->count, reader->pixels.type, top, height};
+    size_t width = reader->loader->load(&from, way->from_width > way->halved_width, rows);
+    for (; width > way->halved_width; width = size_groups(width, 2))
+        for (size_t k = 0; k < way->count; k++) {
+            row_extend(rows[k], width, 1);
+            reader->kernel->halve(rows[k], size_groups(width, 2));
+        }
 }
 
-static void scale_down(scaler *reader, size_t index, size_t y, float *row) {
-    plan *way = &reader->plans[index];
+static void scale_down(const scaler *reader, plan *way, size_t y) {
     const filter *down = &way->down;
     if (way->from_height == way->height) {
-        load_halved(reader, index, y, 1, row);
+        load_halved(reader, way, y, 1, BLENDED);
         return;
     }
-    const float *tap_rows[MAX_TAPS];
+    const float *tap_rows[3][MAX_TAPS];
     float weights[MAX_TAPS];
-    size_t last = (way->from_height - 1) / way->group;
+    size_t last = (way->from_height - 1) / way->group, taps = 0;
     for (size_t t = 0; t < down->taps; t++) {
+        float weight = down->weights[t * down->pitch + y];
+        if (weight == 0)
+            continue;
         int32_t wanted = down->starts[y] + (int32_t)t;
-        size_t source = wanted < 0 ? 0 : size_min(wanted, last), slot = source % MAX_TAPS;
-        size_t first = source * way->group, count = size_min(way->group, way->from_height - first);
+        size_t source = wanted < 0 ? 0 : size_min(wanted, last), slot = source % down->taps;
+        size_t top = source * way->group, height = size_min(way->group, way->from_height - top);
         if (way->loaded[slot] != source)
-            load_halved(reader, index, first, count, plan_row(way, slot));
+            load_halved(reader, way, top, height, slot);
         way->loaded[slot] = source;
-        tap_rows[t] = plan_row(way, slot);
-        weights[t] = down->weights[t * down->pitch + y] / count;
+        for (size_t k = 0; k < way->count; k++)
+            tap_rows[k][taps] = plan_row(way, slot, k);
+        weights[taps++] = weight / height;
     }
-    reader->kernel->blend(tap_rows, weights, down->taps, way->halved_width, row);
+    for (size_t k = 0; k < way->count; k++)
+        reader->kernel->blend(tap_rows[k], weights, taps, way->halved_width,
+                              plan_row(way, BLENDED, k));
 }
 
-static float *scale_channel(scaler *reader, size_t index, size_t y) {
-    const plan *way = &reader->plans[index];
-    float *blended = plan_row(way, MAX_TAPS), *finished = plan_row(way, MAX_TAPS + 1);
-    scale_down(reader, index, y, blended);
+/* Returns the slot that holds row y at the output size. */
+static size_t scale_channels(const scaler *reader, plan *way, size_t y) {
+    scale_down(reader, way, y);
     if (way->across.taps == 1)
-        return blended;
-    row_extend(blended, way->halved_width, MAX_TAPS);
-    reader->kernel->resample(&way->across, blended, way->width, finished);
-    return finished;
+        return BLENDED;
+    for (size_t k = 0; k < way->count; k++)
+        row_extend(plan_row(way, BLENDED, k), way->halved_width, MAX_TAPS);
+    reader->kernel->resample(&way->across, way->count, way->pitch, plan_row(way, BLENDED, 0),
+                             way->width, plan_row(way, FINISHED, 0));
+    return FINISHED;
 }
 
 spdlrr_status scaler_new(isa set, scaler **result, spdlrr_error *error) {
@@ -158,6 +179,7 @@ spdlrr_status scaler_new(isa set, scaler **result, spdlrr_error *error) {
     if (!reader)
         return FAIL_MEMORY(error);
     reader->kernel = ISA_SELECT(set, scale_kernel);
+    reader->loader = ISA_SELECT(set, load_kernel);
     *result = reader;
     return SPDLRR_OK;
 }
@@ -179,6 +201,10 @@ static void mix_to_rgb(double mix[3][4]) {
     }
 }
 
+static bool same_size(const channel *a, const channel *b) {
+    return a->width == b->width && a->height == b->height;
+}
+
 spdlrr_status scaler_start(scaler *reader, const frame *picture, size_t width, size_t height,
                            scaler_output output, spdlrr_error *error) {
     layout *pixels = &reader->pixels;
@@ -190,19 +216,26 @@ spdlrr_status scaler_start(scaler *reader, const frame *picture, size_t width, s
     if (output == SCALER_LUMA &&
         fabs(pixels->mix[0][1]) + fabs(pixels->mix[0][2]) < 1e-9 * pixels->mix[0][0])
         pixels->count = 1;
-    for (size_t k = 0; k < pixels->count; k++) {
+    for (size_t k = 0; k < 12; k++)
+        reader->mix[k / 4][k % 4] = (float)pixels->mix[k / 4][k % 4];
+    reader->plan_count = 0;
+    for (size_t k = 0, count; k < pixels->count; k += count) {
         const channel *from = &pixels->channels[k];
-        bool full = from->width == frame_width(picture) && from->height == frame_height(picture);
-        TRY(plan_start(&reader->plans[k], from, width, height, full, error));
+        for (count = 1; k + count < pixels->count && same_size(from, from + count);)
+            count++;
+        TRY(plan_start(&reader->plans[reader->plan_count++], from, count, width, height,
+                       same_size(from, pixels->channels), error));
     }
     return SPDLRR_OK;
 }
 
 void scaler_row(scaler *reader, size_t y, float *const *rows) {
-    const layout *pixels = &reader->pixels;
     float *inputs[3] = {0};
-    for (size_t k = 0; k < pixels->count; k++)
-        inputs[k] = scale_channel(reader, k, y);
-    reader->kernel->mix(pixels->mix, inputs, pixels->count, reader->plans[0].width, rows,
-                        reader->outputs);
+    size_t count = 0;
+    for (plan *way = reader->plans; way < reader->plans + reader->plan_count; way++) {
+        size_t slot = scale_channels(reader, way, y);
+        for (size_t k = 0; k < way->count; k++)
+            inputs[count++] = plan_row(way, slot, k);
+    }
+    reader->kernel->mix(reader->mix, inputs, count, reader->plans[0].width, rows, reader->outputs);
 }

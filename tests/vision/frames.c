@@ -87,20 +87,25 @@ Test(frames, every_instruction_set_scales_a_smooth_surface_to_its_values) {
     }
 }
 
-Test(frames, bytes_scale_as_reals_do_in_every_layout) {
-    enum {
-        WIDE = 1100,
-        TALL = 45,
-    };
-    for (size_t channels = 1; channels <= 4; channels++) {
-        AUTO_FREE uint8_t *bytes = pictures_paint(channels, WIDE, TALL, channels, 40);
-        AUTO_FREE double *reals = NEW(double, TALL, WIDE *channels);
-        for (size_t k = 0; k < channels * WIDE * TALL; k++)
+Test(frames, bytes_scale_as_reals_do_in_every_layout_and_orientation) {
+    uint64_t seed = 5;
+    for (size_t trial = 0; trial < 96; trial++) {
+        size_t channels = 1 + trial % 4, width = 100 + 300 * random_uniform(&seed), height = 45;
+        AUTO_FREE uint8_t *bytes = pictures_paint(trial, width, height, channels, 40);
+        AUTO_FREE double *reals = NEW(double, height, width *channels);
+        for (size_t k = 0; k < channels * width * height; k++)
             reals[k] = bytes[k] / 255.0;
-        AUTO(frame) frame *packed = pictures_wrap(bytes, WIDE, TALL, channels), *plain = NULL;
-        raw_pixels raw = {reals, WIDE, TALL, channels, 0, SAMPLE_FLOAT64, false};
-        CHECK_OK(frame_wrap(&raw, NULL, NULL, &plain, &failure));
-        descriptor_settings settings = {.kind = DESCRIPTOR_COLOR, .area = 2000};
+        bool bgr = trial / 4 % 2;
+        orientation turn = trial < 64 ? ORIENTATION_UPRIGHT + trial / 8 : ORIENTATION_UPRIGHT;
+        layout views[] = {
+            layout_of_raw(&(raw_pixels){bytes, width, height, channels, 0, SAMPLE_UINT8, bgr}),
+            layout_of_raw(&(raw_pixels){reals, width, height, channels, 0, SAMPLE_FLOAT64, bgr}),
+        };
+        AUTO(frame) frame *packed = NULL, *plain = NULL;
+        CHECK_OK(frame_new(&views[0], turn, NULL, NULL, &packed, &failure));
+        CHECK_OK(frame_new(&views[1], turn, NULL, NULL, &plain, &failure));
+        descriptor_settings settings = {.kind = DESCRIPTOR_COLOR,
+                                        .area = 100 * pow(100, random_uniform(&seed))};
         AUTO_FREE double *expected = pictures_describe(plain, settings, ISA_BASELINE);
         for (isa set = ISA_BASELINE; set <= isa_best(); set++) {
             AUTO_FREE double *matrix = pictures_describe(packed, settings, set);
