@@ -1,6 +1,7 @@
 /* A tile of pixels becomes features in the first-level cache, and is then multiplied out with as
- * many running sums as there are registers. Sums pass through three levels (tile, patch, and the
- * caller's doubles), so that no sum in single precision has many terms. */
+ * many running sums as there are registers. With 32 of those, the first features go at once. Sums
+ * pass through three levels (tile, patch, and the caller's doubles), so that none in single
+ * precision has many terms. */
 #include "ingest/vision/moment_kernel.h"
 
 #include "ingest/vision/layout.h"
@@ -11,9 +12,10 @@
 enum {
     TILE = 32, /* vectors */
     MAX_RUNNING_SUMS = 24,
+    FIRST_ROWS = SIMD_REGISTERS >= 32 ? 6 : 0, /* of the triangle, which need no tile */
 };
 
-typedef vfloat tile[TILE][MAX_FEATURES];
+typedef vfloat tile[TILE][MAX_FEATURES - 1];
 
 SIMD_INLINE vfloat choose(vint mask, vfloat yes, vfloat no) {
     return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
@@ -78,13 +80,38 @@ SIMD_INLINE void compute_features(descriptor_kind kind, const patch *region, ptr
             features[k] = slopes[k];
             features[4 + k] = root(vfloat_abs(slopes[k]));
         }
-        features += 8;
     } else {
         UNROLL for (size_t k = 0; k < 4; k++) {
             *features++ = vfloat_abs(slopes[k]);
         }
     }
-    *features = 1 - (vfloat){0};
+}
+
+SIMD_INLINE size_t triangle(size_t rows) {
+    return rows * (rows + 1) / 2;
+}
+
+/* Adds to rows `first` to `end` - 1 of the triangle. The last of `count` features is the 1, whose
+ * product with itself is left out. */
+SIMD_INLINE void multiply(const vfloat *features, size_t count, size_t first, size_t end,
+                          vfloat *sums) {
+    UNROLL for (size_t j = 0; j < end; j++) {
+        UNROLL for (size_t i = first; i < end; i++) {
+            size_t k = triangle(i) + j - triangle(first);
+            if (j <= i && i < count - 1)
+                sums[k] += features[i] * features[j];
+            else if (j < i)
+                sums[k] += features[j];
+        }
+    }
+}
+
+/* Moves the running sums of rows `first` to `end` - 1 to the products. */
+SIMD_INLINE void flush(vfloat *sums, size_t first, size_t end, vfloat *products) {
+    UNROLL for (size_t k = 0; k < triangle(end) - triangle(first); k++) {
+        products[triangle(first) + k] += sums[k];
+        sums[k] = (vfloat){0};
+    }
 }
 
 /* Rows `first` to `end` - 1 of the triangle, as far as the kind has them. */
@@ -93,27 +120,16 @@ SIMD_INLINE void multiply_rows(tile features, size_t used, size_t count, size_t 
     end = end < count ? end : count;
     if (first >= end)
         return;
-    size_t start = first * (first + 1) / 2, total = end * (end + 1) / 2 - start;
-    vfloat sums[MAX_RUNNING_SUMS];
-    UNROLL for (size_t k = 0; k < total; k++) {
-        sums[k] = (vfloat){0};
-    }
-    for (size_t t = 0; t < used; t++) {
-        UNROLL for (size_t j = 0; j < end; j++) {
-            UNROLL for (size_t i = first; i < end; i++) {
-                if (j <= i)
-                    sums[i * (i + 1) / 2 + j - start] += features[t][i] * features[t][j];
-            }
-        }
-    }
-    UNROLL for (size_t k = 0; k < total; k++) {
-        products[start + k] += sums[k];
-    }
+    vfloat sums[MAX_RUNNING_SUMS] = {0};
+    for (size_t t = 0; t < used; t++)
+        multiply(features[t], count, first, end, sums);
+    flush(sums, first, end, products);
 }
 
-SIMD_INLINE void multiply_tile(tile features, size_t used, size_t count, vfloat *products) {
+SIMD_INLINE void finish_tile(tile features, size_t used, size_t count, vfloat *first_sums,
+                             vfloat *products) {
+    flush(first_sums, 0, FIRST_ROWS, products);
     if (SIMD_REGISTERS >= 32) {
-        multiply_rows(features, used, count, 0, 6, products);
         multiply_rows(features, used, count, 6, 8, products);
         multiply_rows(features, used, count, 8, 10, products);
         return;
@@ -137,9 +153,9 @@ SIMD_INLINE float sum_lanes(vfloat x) {
 
 SIMD_INLINE void accumulate_kind(descriptor_kind kind, patch region, double *sums) {
     size_t count = feature_count(kind), used = 0;
-    tile features;
-    vfloat products[MAX_PRODUCTS], lanes = {0};
-    UNROLL for (size_t k = 0; k < count * (count + 1) / 2; k++) {
+    tile kept;
+    vfloat products[MAX_PRODUCTS], first_sums[MAX_RUNNING_SUMS] = {0}, lanes = {0};
+    UNROLL for (size_t k = 0; k < triangle(count); k++) {
         products[k] = (vfloat){0};
     }
     for (int lane = 0; lane < FLOAT_LANES; lane++)
@@ -148,22 +164,29 @@ SIMD_INLINE void accumulate_kind(descriptor_kind kind, patch region, double *sum
         float y = region.y_first + row * region.y_step;
         vfloat columns = lanes;
         for (size_t x = 0; x < region.width; x += FLOAT_LANES, columns += (float)FLOAT_LANES) {
+            vfloat features[MAX_FEATURES - 1];
             compute_features(kind, &region, row * region.pitch + x, columns * region.x_step - 0.5F,
-                             y, features[used]);
-            if (x + FLOAT_LANES > region.width)
-                for (size_t k = 0; k < count; k++)
-                    features[used][k] =
-                        choose(columns < (float)region.width, features[used][k], (vfloat){0});
+                             y, features);
+            if (__builtin_expect(x + FLOAT_LANES > region.width, false)) {
+                UNROLL for (size_t k = 0; k < count - 1; k++) {
+                    features[k] = choose(columns < (float)region.width, features[k], (vfloat){0});
+                }
+            }
+            multiply(features, count, 0, FIRST_ROWS, first_sums);
+            UNROLL for (size_t k = 0; k < count - 1; k++) {
+                kept[used][k] = features[k];
+            }
             if (++used == TILE) {
-                multiply_tile(features, used, count, products);
+                finish_tile(kept, used, count, first_sums, products);
                 used = 0;
             }
         }
     }
     if (used)
-        multiply_tile(features, used, count, products);
-    for (size_t k = 0; k < count * (count + 1) / 2; k++)
+        finish_tile(kept, used, count, first_sums, products);
+    for (size_t k = 0; k < triangle(count) - 1; k++)
         sums[k] += sum_lanes(products[k]);
+    sums[triangle(count) - 1] += (double)(region.width * region.height);
 }
 
 static void accumulate(descriptor_kind kind, const patch *region, double *sums) {
