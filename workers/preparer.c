@@ -41,6 +41,7 @@ static spdlrr_status describe_for_store(preparer *self, store *target, cargo *fo
     TRY(store_get_settings(target, settings, error));
     if (!settings_are_settled(settings)) {
         store_settings proposal = *settings;
+        frame_mark_footage(found->picture);
         TRY(recipe_propose(&proposal, found->picture, error));
         TRY(describe(self, &proposal, found, error));
         free(TAKE(found->matrices));

@@ -110,8 +110,6 @@ static layout view_of(const AVFrame *decoded, const AVPixFmtDescriptor *format) 
             .height = size_groups(decoded->height, k ? 1U << format->log2_chroma_h : 1),
         };
     }
-    for (size_t k = 0; k < AV_NUM_DATA_POINTERS && decoded->buf[k]; k++)
-        pixels.bytes += decoded->buf[k]->size;
     set_colors(decoded, format, &pixels);
     return pixels;
 }

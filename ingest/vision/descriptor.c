@@ -36,9 +36,10 @@ size_t descriptor_dimension(descriptor_kind kind) {
     return kinds[kind].dimension;
 }
 
-/* A small grey image is most often a sample of texture, and a large one a camera's view. */
-static descriptor_kind choose_kind(bool color, size_t block, size_t area) {
-    if (!color && (block || area < SMALLEST_VIEW))
+/* A small grey still is most often a sample of texture. Footage of any size is a camera's view. */
+static descriptor_kind choose_kind(const frame *first, size_t block, size_t area) {
+    bool sample = block || (area < SMALLEST_VIEW && !frame_is_footage(first));
+    if (sample && !frame_has_color(first))
         return DESCRIPTOR_RICH;
     return block ? DESCRIPTOR_COLOR : DESCRIPTOR_SCENE;
 }
@@ -46,7 +47,7 @@ static descriptor_kind choose_kind(bool color, size_t block, size_t area) {
 void descriptor_settle(descriptor_settings *settings, const frame *first) {
     size_t area = frame_width(first) * frame_height(first);
     if (settings->kind == DESCRIPTOR_AUTO)
-        settings->kind = choose_kind(frame_has_color(first), settings->block, area);
+        settings->kind = choose_kind(first, settings->block, area);
     if (settings->block == 0 && settings->area == 0)
         settings->area = size_min(area, settings->kind == DESCRIPTOR_SCENE ? DESCRIPTOR_SCENE_AREA
                                                                            : DESCRIPTOR_MAX_AREA);

@@ -35,7 +35,7 @@ spdlrr_status descriptor_parse(const char *name, descriptor_kind *kind, spdlrr_e
 /* The size d of the matrices; 0 for DESCRIPTOR_AUTO. */
 size_t descriptor_dimension(descriptor_kind kind);
 
-/* Fills in the kind and the area, where left out, from the first frame's format and size. */
+/* Fills in the kind and the area, where left out, from the first frame, never its content. */
 void descriptor_settle(descriptor_settings *settings, const frame *first);
 
 /* The points that a frame gives: one, or its whole blocks, of which there may be none. */

@@ -30,8 +30,7 @@ void layout_set_colors(layout *pixels, double rgb[3][4]) {
 layout layout_of_raw(const raw_pixels *raw) {
     size_t sample = sample_bytes[raw->type], step = raw->channels * sample;
     size_t stride = raw->stride ? raw->stride : raw->width * step;
-    layout pixels = {
-        .count = raw->channels < 3 ? 1 : 3, .type = raw->type, .bytes = stride * raw->height};
+    layout pixels = {.count = raw->channels < 3 ? 1 : 3, .type = raw->type};
     for (size_t k = 0; k < pixels.count; k++)
         pixels.channels[k] = (channel){(const uint8_t *)raw->data + k * sample, (ptrdiff_t)step,
                                        (ptrdiff_t)stride, raw->width, raw->height};
@@ -147,6 +146,10 @@ bool frame_has_color(const frame *picture) {
     return picture->pixels.count == 3;
 }
 
-size_t frame_bytes(const frame *picture) {
-    return picture->pixels.bytes;
+void frame_mark_footage(frame *picture) {
+    picture->footage = true;
+}
+
+bool frame_is_footage(const frame *picture) {
+    return picture->footage;
 }

@@ -49,8 +49,10 @@ size_t frame_width(const frame *picture);
 size_t frame_height(const frame *picture);
 /* Whether the pixel format has colour, whatever the content. */
 bool frame_has_color(const frame *picture);
-/* The memory that the frame keeps alive, for bounding a queue. */
-size_t frame_bytes(const frame *picture);
+
+/* Footage is a frame of a video or from a camera. Only a frame's sole holder may mark it. */
+void frame_mark_footage(frame *picture);
+bool frame_is_footage(const frame *picture);
 
 /* The upright picture at any size, as height x width x channels bytes: 1 for grey, 3 for RGB. */
 spdlrr_status frame_to_bytes(const frame *picture, size_t width, size_t height, size_t channels,

@@ -35,12 +35,12 @@ typedef struct layout {
     channel channels[3]; /* the first has the frame's size; the others may be subsampled */
     sample_type type;
     double mix[3][4]; /* (Y, B - Y, R - Y) = mix (first, second, third sample, 1) */
-    size_t bytes;
 } layout;
 
 struct frame {
     atomic_size_t references;
     layout pixels;
+    bool footage;
     void (*release)(void *);
     void *owner;
 };

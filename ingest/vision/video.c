@@ -106,6 +106,8 @@ spdlrr_status video_read(video *reader, frame **result, double *seconds, spdlrr_
         TRY(named(reader, decoder_read(reader->stream, result, &time, error), error));
     if (seconds)
         *seconds = time;
+    if (*result && video_about(reader).frames != 1)
+        frame_mark_footage(*result);
     if (*result)
         reader->frames++;
     else if (reader->stream && decoder_damage(reader->stream))

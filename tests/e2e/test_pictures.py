@@ -163,6 +163,15 @@ def test_shots_of_the_demo_clip(spdlrr):
     assert "must end in" in spdlrr.error("demo", "-o", "demo.m3u8")
 
 
+def test_a_small_grey_video_is_a_scene_and_its_still_a_texture(spdlrr):
+    ffmpeg(
+        "-f lavfi -i testsrc2=s=96x64:d=0.2 -pix_fmt gray clip.y4m -pix_fmt gray -frames 1 a.pgm"
+    )
+    for name, kind in ("clip.y4m", "scene"), ("a.pgm", "rich"):
+        spdlrr("run", name, "--store", f"{kind}.db")
+        assert spdlrr.json("status", f"{kind}.db")["descriptor"] == kind
+
+
 def test_shots_of_a_store_of_blocks_count_frames(spdlrr):
     spdlrr("demo", "-o", "demo.mkv")
     spdlrr("run", "demo.mkv", "--store", "demo.db", "--block", 100, "--dictionary", 50)

@@ -172,6 +172,10 @@ Test(descriptors, the_kind_follows_the_pixel_format_and_the_area_is_capped) {
     descriptor_settle(&large, color);
     cr_assert_eq(large.area, DESCRIPTOR_MAX_AREA);
     cr_assert(small.kind == DESCRIPTOR_RICH && small.area == 600);
+    descriptor_settings footage = {0};
+    frame_mark_footage(grey);
+    descriptor_settle(&footage, grey);
+    cr_assert(footage.kind == DESCRIPTOR_SCENE && footage.area == 600);
 
     AUTO(describer) describer *scratch = NULL;
     CHECK_OK(describer_new(isa_best(), &scratch, &failure));
