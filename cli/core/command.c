@@ -181,6 +181,21 @@ static spdlrr_status check_usage(invocation *call, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
+static spdlrr_status check_outputs(invocation *call, spdlrr_error *error) {
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const option *row;
+    for (size_t k = 0; (row = command_option(call->command, k)); k++) {
+        if (row->kind != OPTION_OUTPUT || !option_given(call, row->name))
+            continue;
+        const char *path = option_text(call, row->name, NULL);
+        TRY(invocation_check_output(call, path, error));
+        if (!g_hash_table_add(taken, g_canonicalize_filename(path, NULL)))
+            return USAGE(call, error, "--%s and another output name the same file, %s", row->name,
+                         path);
+    }
+    return SPDLRR_OK;
+}
+
 spdlrr_status invocation_parse(invocation *call, int count, const char **words,
                                spdlrr_error *error) {
     call->given = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -195,11 +210,7 @@ spdlrr_status invocation_parse(invocation *call, int count, const char **words,
     if (option_given(call, "help"))
         return SPDLRR_OK;
     TRY(check_usage(call, error));
-    const option *row;
-    for (size_t k = 0; (row = command_option(call->command, k)); k++)
-        if (row->kind == OPTION_OUTPUT && option_given(call, row->name))
-            TRY(invocation_check_output(call, option_text(call, row->name, NULL), error));
-    return SPDLRR_OK;
+    return check_outputs(call, error);
 }
 
 void invocation_clear(invocation *call) {
