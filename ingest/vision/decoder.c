@@ -1,6 +1,7 @@
 #include "ingest/vision/decoder.h"
 
 #include <glib.h>
+#include <unistd.h>
 
 #include "ingest/vision/container.h"
 #include "ingest/vision/decoded.h"
@@ -108,11 +109,21 @@ const char *decoder_damage(const decoder *stream) {
     return stream->cut_short ? "is cut short" : stream->damaged ? "is damaged" : NULL;
 }
 
+/* A whole GIF ends in a semicolon, which may come after its last packet. */
+static bool gif_lacks_trailer(const decoder *stream) {
+    int64_t end = stream->input.format->pb->pos;
+    char last;
+    return stream->consumed + 1 < end && pread(stream->input.descriptor, &last, 1, end - 1) == 1 &&
+           last != ';';
+}
+
 /* Most demuxers take a missing tail for the end, so the header has to show that it is missing. */
 static bool ends_early(const decoder *stream) {
     const AVFormatContext *format = stream->input.format;
     if (is_format(stream, "yuv4mpegpipe"))
         return stream->consumed < format->pb->pos;
+    if (is_format(stream, "gif"))
+        return gif_lacks_trailer(stream);
     double announced = 0;
     /* FFmpeg shortens a truncated AVI's duration to fit, but not its count of frames. */
     if (is_format(stream, "avi") && stream->input.from == ORIGIN_FILE)
@@ -193,7 +204,8 @@ spdlrr_status decoder_read(decoder *stream, frame **result, double *seconds, spd
         av->av_frame_free(&decoded);
         if (status == SPDLRR_OK && stream->frames == 0)
             return FAIL(error, SPDLRR_INVALID,
-                        "no frame could be decoded: it is empty, damaged or over %zu pixels",
+                        "no frame could be decoded: it is empty, damaged, in a form that this "
+                        "FFmpeg does not read, or over %zu pixels",
                         stream->input.settings.max_pixels);
         return status;
     }

@@ -160,7 +160,14 @@ def test_shots_of_the_demo_clip(spdlrr):
     assert rows[3]["begins_with"] == "gradual"
     part = spdlrr.json("shots", "demo.db", "--source", rows[-1]["source"])
     assert len(part["boundaries"]) == 1
-    assert "must end in" in spdlrr.error("demo", "-o", "demo.m3u8")
+    assert ".mp4, .mov or .mkv" in spdlrr.error("demo", "-o", "demo.avi")
+
+
+def test_a_truncated_gif_says_so(spdlrr):
+    ffmpeg("-f lavfi -i testsrc2=s=96x64:d=0.4 whole.gif")
+    Path("cut.gif").write_bytes(Path("whole.gif").read_bytes()[:-200])
+    notices = spdlrr("run", "whole.gif", "cut.gif", "--store", "a.db").stderr
+    assert "cut.gif is" in notices and "whole.gif is" not in notices
 
 
 def test_a_small_grey_video_is_a_scene_and_its_still_a_texture(spdlrr):
@@ -214,6 +221,8 @@ def test_segment_refuses_wrong_use_before_it_writes(spdlrr):
         "segment", "disc.jpg", "-o", "l.png", "--method", "ncut", status=2
     )
     assert ".png" in spdlrr.error("segment", "disc.jpg", "-o", "l.jpg", status=2)
+    twice = ["-o", "l.png", "--overlay", "./l.png"]
+    assert "same file" in spdlrr.error("segment", "disc.jpg", *twice, status=2)
     Path("cut.jpg").write_bytes(Path("disc.jpg").read_bytes()[:-100])
     assert "cut.jpg: the JPEG is damaged" in spdlrr.error("segment", "cut.jpg", "-o", "l.png")
     assert not Path("l.png").exists()
