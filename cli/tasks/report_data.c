@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "cli/core/result.h"
+#include "solver/base/ids.h"
 #include "solver/tasks/features.h"
 #include "solver/tasks/outliers.h"
 #include "solver/tasks/vectors.h"
@@ -100,11 +101,6 @@ static spdlrr_status add_heat_map(const subject *task, json_t *data, spdlrr_erro
     return SPDLRR_OK;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Adds the thumbnail that is nearest to point `index` to `pictures`, under the position of the
  * point that it shows. Returns that in `shown`, or SIZE_MAX if the selection has no such picture.
  */
@@ -116,10 +112,10 @@ static spdlrr_status add_picture(const subject *task, size_t index, json_t *pict
     int64_t id = 0;
     *shown = SIZE_MAX;
     TRY(store_thumbnail(task->source, points->ids[index], &bytes, &size, &id, error));
-    const int64_t *at = bsearch(&id, points->ids, points->count, sizeof id, compare_ids);
-    if (!bytes || !at)
+    size_t place = ids_find((id_list){points->ids, points->count}, id);
+    if (!bytes || place == points->count)
         return SPDLRR_OK;
-    *shown = (size_t)(at - points->ids);
+    *shown = place;
     g_autofree char *key = g_strdup_printf("%zu", *shown);
     json_object_set_new(pictures, key, encoded(bytes, size));
     return SPDLRR_OK;

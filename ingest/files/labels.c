@@ -8,6 +8,7 @@
 #include "ingest/files/natural.h"
 #include "ingest/files/number.h"
 #include "ingest/files/number_table.h"
+#include "solver/base/ids.h"
 
 #define ID_NAMES " id ids point pointid "
 
@@ -161,15 +162,10 @@ static spdlrr_status parse_array(content_kind kind, GBytes *bytes, const char *p
     return SPDLRR_OK;
 }
 
-static int compare_ids(const void *first, const void *second) {
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
 static spdlrr_status collect(GArray *rows, label_file **result, spdlrr_error *error) {
     if (rows->len == 0)
         return FAIL(error, SPDLRR_INVALID, "it holds no labels");
-    g_array_sort(rows, compare_ids);
+    g_array_sort(rows, ids_compare);
     AUTO(label_file) label_file *known = NEW(label_file, 1, 1);
     if (!known)
         return FAIL_MEMORY(error);
@@ -221,8 +217,8 @@ void label_file_free(label_file *known) {
 }
 
 const char *label_file_find(const label_file *known, int64_t id) {
-    const int64_t *found = bsearch(&id, known->ids, known->count, sizeof id, compare_ids);
-    return found ? known->labels[found - known->ids] : NULL;
+    size_t place = ids_find((id_list){known->ids, known->count}, id);
+    return place < known->count ? known->labels[place] : NULL;
 }
 
 char **labels_number(const char *const *labels, size_t count, int *classes) {

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "solver/base/ids.h"
 #include "solver/base/linalg.h"
 #include "solver/geometry/logs.h"
 #include "solver/lrr/model_build.h"
@@ -66,14 +67,8 @@ void model_release(model *fitted) {
     free(body);
 }
 
-static int compare_ids(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 size_t model_find(const model *fitted, int64_t id) {
-    const int64_t *found = bsearch(&id, fitted->ids, fitted->atoms, sizeof id, compare_ids);
-    return found ? (size_t)(found - fitted->ids) : fitted->atoms;
+    return ids_find((id_list){fitted->ids, fitted->atoms}, id);
 }
 
 spdlrr_status model_expand(const model *fitted, const double *codes, size_t count, double *rows,
