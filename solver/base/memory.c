@@ -2,21 +2,20 @@
 
 #include <string.h>
 
+#include "solver/base/pages.h"
+
 void *array_new(size_t rows, size_t columns, size_t item_size) {
     size_t bytes;
-    void *array;
     if (__builtin_mul_overflow(rows, columns, &bytes) ||
-        __builtin_mul_overflow(bytes, item_size, &bytes) ||
-        posix_memalign(&array, 64, size_max(bytes, 1)) != 0)
+        __builtin_mul_overflow(bytes, item_size, &bytes))
         return NULL;
-    return memset(array, 0, bytes);
+    void *array = pages_scratch(bytes);
+    return array ? memset(array, 0, bytes) : NULL;
 }
 
 void *array_copy(const void *source, size_t bytes) {
-    void *copy;
-    if (posix_memalign(&copy, 64, size_max(bytes, 1)) != 0)
-        return NULL;
-    return bytes ? memcpy(copy, source, bytes) : copy;
+    void *copy = pages_scratch(bytes);
+    return copy && bytes ? memcpy(copy, source, bytes) : copy;
 }
 
 void *auto_take(void *variable) {

@@ -8,7 +8,8 @@
 void *pages_new(size_t bytes);
 void pages_free(void *array, size_t bytes);
 
-/* Not zeroed, and for free(): one solve after another then reuses the same pages. */
+/* Not zeroed, on a 64-byte boundary, and for free(), so that one solve after another reuses the
+ * same pages. */
 void *pages_scratch(size_t bytes);
 
 /* Gives back the whole pages of a part that will not be read again. */
