@@ -246,7 +246,9 @@ spdlrr_status labels_assign(const char *path, const label_targets *points, int *
         return FAIL(error, SPDLRR_INVALID,
                     "%s labels point %" PRId64 ", but the ids run from 0 to %" PRId64, path,
                     file->ids[file->count - 1], points->end - 1);
-    g_autofree const char **labels = g_new(const char *, points->count);
+    AUTO_FREE const char **labels = NEW(const char *, 1, points->count);
+    if (!labels)
+        return FAIL_MEMORY(error);
     for (size_t i = 0; i < points->count; i++)
         labels[i] = file ? label_file_find(file, points->ids[i]) : points->labels[i];
     *names = labels_number(labels, points->count, classes);
