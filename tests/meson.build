@@ -18,6 +18,7 @@ foreach folder : [
   'workers',
   'cli',
   'bench',
+  'fuzz',
 ]
   subdir(folder)
 endforeach

@@ -14,8 +14,9 @@ enum {
 /* Coarser text would have well-conditioned matrices taken for singular. */
 static const double coarsest_precision = 1e-3;
 
-/* Numbers that all lie below this are covariances in small units, however valid as correlations. */
-static const double least_correlation = 1e-4;
+/* Numbers that all lie below this are covariances or signals in small units, such as EEG in volts,
+ * however valid as correlations. */
+static const double least_correlation = 1e-2;
 
 typedef struct reading {
     row_layout layout;

@@ -75,6 +75,7 @@ Test(tables, a_header_that_names_the_entries_settles_the_reading) {
 Test(tables, small_covariances_are_not_taken_for_correlations) {
     check_matrices(csv("2e-9,1e-9,3e-9\n"), DEFAULTS, 1, 2, (double[]){2e-9, 1e-9, 1e-9, 3e-9});
     check_refused(csv("2e-9,1e-9,2e-9\n1e-9,2e-9,1e-9\n"), DEFAULTS, "matrix 1 is indefinite");
+    check_refused(csv("3e-4,-2e-5,1e-5\n-4e-5,2e-3,1e-5\n"), DEFAULTS, "indefinite");
     check_refused(csv(".2,.1,.2\n.3,.1,.2\n.1,.2,.1\n.4,.1,.4\n"), DEFAULTS, "--layout");
 }
 
