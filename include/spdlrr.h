@@ -348,7 +348,8 @@ typedef struct spdlrr_message {
     size_t size;
 } spdlrr_message;
 
-/* `target` is an endpoint, or the store that a server runs on. Neither call waits. */
+/* `target` is an endpoint, or the store that a server runs on. A client does not wait to connect.
+ * A subscriber does, so that it misses no point sent afterwards; its first message is a model. */
 spdlrr_status spdlrr_client_open(spdlrr_context *context, const char *target,
                                  const spdlrr_connection *connection, spdlrr_client **result,
                                  spdlrr_error *error);

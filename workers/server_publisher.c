@@ -70,15 +70,28 @@ static void publish_model(press *self, const char *type, const void *topic, size
         publish(self, topic, length, header, payload, size);
 }
 
-/* A subscription is a byte 1 and the topic. One to "snapshot..." is answered under that topic. */
+/* A subscription is a byte 1 and the topic. */
+static bool subscribes_to(const parts *received, const char *prefix) {
+    const char *text = parts_data(received, 0);
+    return parts_size(received, 0) > strlen(prefix) && text[0] == 1 &&
+           memcmp(text + 1, prefix, strlen(prefix)) == 0;
+}
+
+/* "snapshot..." gets the model under that topic. So does "join...", which is answered even while
+ * there is none. */
 static void answer_subscriptions(press *self) {
-    static const char WISH[] = "\1snapshot";
     parts received;
     for (int turn = 0; turn < 64 && parts_receive(self->owner->publisher, &received); turn++) {
-        const char *text = parts_data(&received, 0);
-        size_t size = parts_size(&received, 0);
-        if (size >= strlen(WISH) && memcmp(text, WISH, strlen(WISH)) == 0)
-            publish_model(self, "snapshot", text + 1, size - 1);
+        const char *topic = (const char *)parts_data(&received, 0) + 1;
+        size_t length = parts_size(&received, 0) - 1;
+        bool joining = subscribes_to(&received, "join");
+        if (joining && !self->current.fitted) {
+            json_auto_t *header =
+                json_pack("{ss ss s[i]}", "type", "empty", "dtype", "float32", "shape", 0);
+            publish(self, topic, length, header, "", 0);
+        } else if (joining || subscribes_to(&received, "snapshot")) {
+            publish_model(self, "snapshot", topic, length);
+        }
         parts_clear(&received);
     }
 }

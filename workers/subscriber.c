@@ -10,19 +10,22 @@ struct subscriber {
     unsigned generation; /* of the socket that has the subscriptions */
     char wish[48];       /* the topic under which the snapshot is to come */
     double wished_at;
+    bool joined;     /* a wish was answered, so the subscriptions before it are in force */
+    reply first;     /* the snapshot that answered it, until it is taken */
     size_t backlog;  /* messages read since there last was a pause */
     int64_t epoch;   /* of the last model received, or 0 */
     int64_t next_id; /* after the last code received, or -1 */
 };
 
 static const double WISH_SECONDS = 1;
+static const double JOIN_SECONDS = 10; /* after which the answer is taken for lost */
 static const size_t BACKLOG_MESSAGES = 128;
 
 static void wish_for_snapshot(subscriber *self) {
     void *socket = self->link.socket;
     if (self->wish[0])
         zmq_setsockopt(socket, ZMQ_UNSUBSCRIBE, self->wish, strlen(self->wish));
-    g_snprintf(self->wish, sizeof self->wish, "snapshot %08x%08x", g_random_int(), g_random_int());
+    g_snprintf(self->wish, sizeof self->wish, "join %08x%08x", g_random_int(), g_random_int());
     zmq_setsockopt(socket, ZMQ_SUBSCRIBE, self->wish, strlen(self->wish));
     self->wished_at = clock_seconds();
 }
@@ -37,19 +40,11 @@ static void subscribe(subscriber *self) {
     wish_for_snapshot(self);
 }
 
-spdlrr_status subscriber_open(const char *target, const link_settings *settings,
-                              subscriber **result, spdlrr_error *error) {
-    AUTO(subscriber) subscriber *self = g_new0(subscriber, 1);
-    self->next_id = -1;
-    TRY(link_open(&self->link, target, ZMQ_SUB, settings ? settings : &(link_settings){0}, error));
-    subscribe(self);
-    *result = TAKE(self);
-    return SPDLRR_OK;
-}
-
 void subscriber_close(subscriber *self) {
-    if (self)
-        link_close(&self->link);
+    if (!self)
+        return;
+    link_close(&self->link);
+    reply_clear(&self->first);
     g_free(self);
 }
 
@@ -93,6 +88,11 @@ static spdlrr_status take_message(subscriber *self, reply *received, spdlrr_erro
     AUTO_PARTS parts frames = {0};
     if (!parts_receive(self->link.socket, &frames))
         return SPDLRR_OK;
+    bool answer = parts_size(&frames, 0) == strlen(self->wish) &&
+                  memcmp(parts_data(&frames, 0), self->wish, strlen(self->wish)) == 0;
+    self->joined |= answer;
+    if (!self->joined || (answer && frames.count == 3 && parts_size(&frames, 2) == 0))
+        return SPDLRR_OK;
     json_auto_t *header = frames.count == 3
                               ? json_loadb(parts_data(&frames, 1), parts_size(&frames, 1), 0, NULL)
                               : NULL;
@@ -109,22 +109,44 @@ static spdlrr_status take_message(subscriber *self, reply *received, spdlrr_erro
     return SPDLRR_OK;
 }
 
+static spdlrr_status attend(subscriber *self, double seconds, reply *received,
+                            spdlrr_error *error) {
+    bool readable;
+    if (observer_interrupted(&self->link.settings.observer))
+        return FAIL(error, SPDLRR_CANCELLED, "interrupted");
+    TRY(link_wait(&self->link, seconds, &readable, error));
+    subscribe(self);
+    if (readable)
+        TRY(take_message(self, received, error));
+    /* After a backlog, the last messages may have been dropped with nothing to follow them. */
+    else if (self->link.connected && self->backlog >= BACKLOG_MESSAGES)
+        wish_for_snapshot(self);
+    self->backlog = readable ? self->backlog + 1 : 0;
+    return SPDLRR_OK;
+}
+
+spdlrr_status subscriber_open(const char *target, const link_settings *settings,
+                              subscriber **result, spdlrr_error *error) {
+    AUTO(subscriber) subscriber *self = g_new0(subscriber, 1);
+    self->next_id = -1;
+    TRY(link_open(&self->link, target, ZMQ_SUB, settings ? settings : &(link_settings){0}, error));
+    subscribe(self);
+    while (!self->joined) {
+        TRY(attend(self, WISH_SECONDS, &self->first, error));
+        if (!self->joined && self->link.connected &&
+            clock_seconds() > self->wished_at + JOIN_SECONDS)
+            wish_for_snapshot(self);
+    }
+    *result = TAKE(self);
+    return SPDLRR_OK;
+}
+
 spdlrr_status subscriber_next(subscriber *self, double seconds, reply *received,
                               spdlrr_error *error) {
     double deadline = clock_seconds() + seconds;
-    *received = (reply){0};
-    do {
-        bool readable;
-        if (observer_interrupted(&self->link.settings.observer))
-            return FAIL(error, SPDLRR_CANCELLED, "interrupted");
-        TRY(link_wait(&self->link, deadline - clock_seconds(), &readable, error));
-        subscribe(self);
-        if (readable)
-            TRY(take_message(self, received, error));
-        /* After a backlog, the last epochs may have been dropped with nothing to follow them. */
-        else if (self->link.connected && self->backlog >= BACKLOG_MESSAGES)
-            wish_for_snapshot(self);
-        self->backlog = readable ? self->backlog + 1 : 0;
-    } while (!received->header && clock_seconds() < deadline);
+    *received = self->first;
+    self->first = (reply){0};
+    for (bool more = true; more && !received->header; more = clock_seconds() < deadline)
+        TRY(attend(self, deadline - clock_seconds(), received, error));
     return SPDLRR_OK;
 }

@@ -8,7 +8,9 @@
 
 typedef struct subscriber subscriber;
 
-/* `target` is a publishing endpoint or a store's name. NULL settings are the defaults. */
+/* `target` is a publishing endpoint or a store's name. NULL settings are the defaults. Waits until
+ * the subscription is in force, so that no point sent afterwards is missed. The first message is a
+ * model. */
 spdlrr_status subscriber_open(const char *target, const link_settings *settings,
                               subscriber **result, spdlrr_error *error);
 void subscriber_close(subscriber *self);

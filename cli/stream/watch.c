@@ -62,21 +62,24 @@ static size_t print_model(const reply *received, bool with_factors) {
     return 1;
 }
 
-static spdlrr_status run(invocation *call, spdlrr_error *error) {
+static spdlrr_status follow(invocation *call, spdlrr_error *error) {
     link_settings link = shared_patient_link(call);
     AUTO(subscriber) subscriber *news = NULL;
     TRY(subscriber_open(call->arguments[0], &link, &news, error));
     for (size_t left = option_count(call, "count", SIZE_MAX); left > 0 && !ferror(stdout);) {
         AUTO_REPLY reply received = {0};
-        spdlrr_status status = subscriber_next(news, INFINITY, &received, error);
-        if (status != SPDLRR_OK)
-            return status == SPDLRR_CANCELLED ? SPDLRR_OK : status;
+        TRY(subscriber_next(news, INFINITY, &received, error));
         left -= json_object_get(received.header, "ids")
                     ? print_codes(&received, left)
                     : print_model(&received, option_given(call, "factors"));
         fflush(stdout);
     }
     return SPDLRR_OK;
+}
+
+static spdlrr_status run(invocation *call, spdlrr_error *error) {
+    spdlrr_status status = follow(call, error);
+    return status == SPDLRR_CANCELLED ? SPDLRR_OK : status;
 }
 
 static const option options[] = {

@@ -18,7 +18,6 @@ from ._library import (
     InputError,
     Integers,
     Resource,
-    call,
     copied,
     doubles,
     encoded,
@@ -47,7 +46,9 @@ class _Link(Resource):
         self._turn = threading.Lock()
         self._context = Context(1)
         self._handle = Handle(f"{kind}_free", keep=self._context)
-        call(f"{kind}_open", self._context, encoded(target), connection, self._handle.out)
+        self._context.run(
+            f"{kind}_open", self._context, encoded(target), connection, self._handle.out
+        )
 
     def _receive(self, name: str, argument: object) -> Handle:
         block = Handle("free")
@@ -152,7 +153,10 @@ class Client(_Link):
         return self.request("status")
 
     def subscribe(self, endpoint: str | None = None) -> Subscription:
-        """Follow the server. A client made with an endpoint must name the publishing one here."""
+        """Follow the server: first its model, then the code of every point sent from now on.
+
+        A client made with an endpoint must name the publishing one here.
+        """
         if endpoint is None and "://" in os.fspath(self._target):
             raise InputError("name the endpoint that the server was given with --publish")
         return Subscription("subscriber", endpoint or self._target, self._connection)

@@ -212,6 +212,18 @@ def test_a_client_feeds_asks_and_subscribes(spdlrr):
         assert client.request("get", id=np.int64(1))["label"] == "1"
 
 
+def test_a_subscription_starts_with_a_model_and_misses_no_later_point(spdlrr):
+    spdlrr.start("serve", "--store", "a.db", "--dictionary", 8)
+    with Client("a.db", wait=30) as client:
+        for _ in range(20):
+            with client.subscribe() as news:
+                (sent,) = client.send(X[0])
+                assert "a" in news.next(30)
+                while sent not in news.next(30).get("ids", []):
+                    pass
+            client.send(np.tile(X, (10, 1, 1)))  # still being coded as the next one joins
+
+
 def test_a_client_sends_images_as_descriptors_sees_them(spdlrr):
     image = np.random.default_rng(0).integers(0, [256, 128, 32], (48, 64, 3), np.uint8)
     spdlrr.start("serve", "--store", "a.db")
