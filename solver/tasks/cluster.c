@@ -5,7 +5,9 @@
  *    inside a cluster then counts for little.
  * 2. Cut the neighbour graph along those axes from several starts: spectrally, and by merging
  *    fragments. A mixture refines each, and the least normalised cut wins. Likelihood is a worse
- *    judge: it would rather split one uneven cluster than part two similar ones. */
+ *    judge: it would rather split one uneven cluster than part two similar ones.
+ *
+ * Where the winner's clusters are not distinct, those of overlap.h may replace them. */
 #include "solver/tasks/cluster.h"
 
 #include <math.h>
@@ -17,6 +19,7 @@
 #include "solver/tasks/merge.h"
 #include "solver/tasks/mixture.h"
 #include "solver/tasks/ncut.h"
+#include "solver/tasks/overlap.h"
 #include "solver/tasks/rule.h"
 #include "solver/tasks/scatter.h"
 #include "solver/tasks/vectors.h"
@@ -38,8 +41,6 @@ enum {
 /* A cluster that costs less normalised cut than this is as good as disconnected. */
 #define NEGLIGIBLE_CUT 0.05
 #define CLEAR_RATIO 1.5
-/* Clusters are not distinct if on average more than this share of their edges leaves them. */
-#define BLURRED_CUT 0.15
 
 /* The sample along its leading principal axes, scaled to a spread of 1. */
 typedef struct sample {
@@ -107,7 +108,7 @@ static spdlrr_status learn_graph(sample *data, size_t k, int *labels, spdlrr_err
     double scatter[MAX_DIMS * MAX_DIMS];
     TRY(whiten_by_neighbours(data, k, error));
     TRY(fragment(data, data->seed, &groups, labels, error));
-    TRY(mixture_refine(data->vectors, count, dims, groups, 1, labels, error));
+    TRY(mixture_refine(data->vectors, count, dims, groups, dims, 1, labels, error));
     TRY(scatter_within(data->vectors, count, dims, labels, groups, scatter, error));
     TRY(whiten(data, scatter, error));
 
@@ -193,8 +194,8 @@ static spdlrr_status run_start(void *context, size_t start, size_t worker, spdlr
     else
         TRY(merge_groups(data->edges, groups, k, labels, cuts, error));
     groups = matching_renumber(labels, data->count, k, numbers);
-    TRY(mixture_refine(data->vectors, data->count, data->dims, groups, REFINE_ROUNDS, labels,
-                       error));
+    TRY(mixture_refine(data->vectors, data->count, data->dims, groups, data->dims, REFINE_ROUNDS,
+                       labels, error));
     TRY(merge_groups(data->edges, groups, groups, labels, cuts, error));
     job->groups[start] = groups;
     job->cuts[start] = cuts[groups] + (double)(k - groups);
@@ -213,17 +214,13 @@ static spdlrr_status find_mixture(sample *data, size_t k, size_t width, predicto
     contest job = {.data = data, .k = k, .labels = labels};
     TRY(pool_run(data->threads, STARTS, run_start, &job, error));
     size_t best = vectors_smallest(job.cuts, STARTS);
-    size_t groups = job.groups[best];
-    int *chosen = labels + best * data->count, numbers[CLUSTER_MAX_CLUSTERS];
-    /* Where the clusters run into each other, the learnt axes have only made one cloud round and
-     * its cuts arbitrary. The original distances are then the better guide. */
-    if (groups == k && job.cuts[best] > BLURRED_CUT * (double)k) {
-        TRY(kmeans_fit(data->threads, data->vectors, data->count, data->dims, k, 2 * STARTS,
-                       data->seed, chosen, NULL, error));
-        groups = matching_renumber(chosen, data->count, k, numbers);
-    }
-    return mixture_fit(data->vectors, data->count, data->dims, chosen, groups, width, result,
-                       error);
+    size_t groups = job.groups[best], pooling = data->dims;
+    int *chosen = labels + best * data->count;
+    if (groups == k && k > 1)
+        TRY(overlap_challenge(data->threads, data->vectors, data->count, data->dims, k,
+                              job.cuts[best], data->seed, chosen, &pooling, error));
+    return mixture_fit(data->vectors, data->count, data->dims, chosen, groups, pooling, width,
+                       result, error);
 }
 
 /* Draws the sample, and gives the `mean` and `axes` that take a vector to it. */

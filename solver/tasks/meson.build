@@ -13,6 +13,7 @@ library_sources += files(
   'ncut.c',
   'neighbours.c',
   'outliers.c',
+  'overlap.c',
   'predictor.c',
   'scatter.c',
   'svm.c',

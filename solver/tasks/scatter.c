@@ -31,6 +31,19 @@ spdlrr_status scatter_within(const double *vectors, size_t count, size_t width, 
     return SPDLRR_OK;
 }
 
+spdlrr_status scatter_explained(const double *vectors, size_t count, size_t width,
+                                const int *labels, size_t classes, double *share,
+                                spdlrr_error *error) {
+    AUTO_FREE double *means = NEW(double, classes, width);
+    AUTO_FREE double *rows = vectors_centred(vectors, count, width);
+    if (!means || !rows)
+        return FAIL_MEMORY(error);
+    double total = linalg_dot(count * width, rows, rows);
+    TRY(scatter_residuals(vectors, count, width, labels, classes, means, rows, error));
+    *share = total > 0 ? 1 - linalg_dot(count * width, rows, rows) / total : 0;
+    return SPDLRR_OK;
+}
+
 void scatter_shrink(size_t width, double share, double *scatter) {
     double level = 0;
     for (size_t k = 0; k < width; k++)

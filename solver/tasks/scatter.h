@@ -15,6 +15,11 @@ spdlrr_status scatter_residuals(const double *vectors, size_t count, size_t widt
 spdlrr_status scatter_within(const double *vectors, size_t count, size_t width, const int *labels,
                              size_t classes, double *scatter, spdlrr_error *error);
 
+/* The `share` of the vectors' variance that lies between the classes' means. */
+spdlrr_status scatter_explained(const double *vectors, size_t count, size_t width,
+                                const int *labels, size_t classes, double *share,
+                                spdlrr_error *error);
+
 /* Moves `scatter` by `share` towards the multiple of I with its trace; a zero one becomes I. */
 void scatter_shrink(size_t width, double share, double *scatter);
 

@@ -49,6 +49,25 @@ Test(cluster, is_as_good_as_kmeans_where_round_clusters_overlap) {
     cr_assert_gt(blobs_matched_accuracy(labels, 900, 6), plain - 0.05);
 }
 
+/* The sessions are the cleanest cut, and the drift is where the vectors vary most. */
+Test(cluster, finds_overlapping_classes_across_two_sessions_and_a_drift) {
+    AUTO(pool) pool *threads = threads_new(2);
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        AUTO_FREE double *vectors = blobs_new(seed, 400, 40, 1, 0);
+        int labels[400];
+        for (size_t i = 0; i < 400; i++) {
+            double *row = vectors + i * 40;
+            row[i % 4] += 5;
+            row[4] = 0.2 * row[4] + (i < 200 ? 5 : 0);
+            row[5] *= 6;
+        }
+        CHECK_OK(kmeans_fit(threads, vectors, 400, 40, 4, 8, 0, labels, NULL, &failure));
+        cr_assert_lt(blobs_matched_accuracy(labels, 400, 4), 0.6);
+        CHECK_OK(cluster_fit(threads, vectors, 400, 40, 4, 0, labels, NULL, &failure));
+        cr_assert_gt(blobs_matched_accuracy(labels, 400, 4), 0.9);
+    }
+}
+
 Test(cluster, parts_long_clusters_that_lie_side_by_side) {
     AUTO(pool) pool *threads = threads_new(2);
     AUTO_FREE double *vectors = blobs_new(2, 400, 4, 1, 0);
