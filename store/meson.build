@@ -5,6 +5,7 @@ library_sources += files(
   'codes.c',
   'database.c',
   'forget.c',
+  'gather.c',
   'grams.c',
   'logs.c',
   'models.c',

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "store/database.h"
+#include "store/gather.h"
 #include "store/room.h"
 
 extern const char schema_sql[];
@@ -181,6 +182,8 @@ void store_close(store *self) {
     if (!self)
         return;
     g_hash_table_destroy(self->statements);
+    if (self->bulk)
+        gather_end(self->connection);
     sqlite3_close(self->connection);
     claim_release(self->writing);
     pthread_cond_destroy(&self->turn_ended);
@@ -218,8 +221,10 @@ void store_set_bulk(store *self, bool bulk) {
     if (bulk)
         sqlite3_busy_timeout(self->connection, 0);
     const char *change = bulk ? "PRAGMA journal_mode = DELETE" : "PRAGMA journal_mode = WAL";
-    if (database_script(self, change, NULL) == SPDLRR_OK)
+    if (database_script(self, change, NULL) == SPDLRR_OK) {
+        (bulk ? gather_begin : gather_end)(self->connection);
         self->bulk = bulk;
+    }
     sqlite3_busy_timeout(self->connection, DATABASE_WAIT_MILLISECONDS);
 }
 

@@ -71,7 +71,7 @@ static void publish_model(press *self, const char *type, const void *topic, size
 }
 
 /* A subscription is a byte 1 and the topic. */
-static bool subscribes_to(const parts *received, const char *prefix) {
+static bool subscribes_to(parts *received, const char *prefix) {
     const char *text = parts_data(received, 0);
     return parts_size(received, 0) > strlen(prefix) && text[0] == 1 &&
            memcmp(text + 1, prefix, strlen(prefix)) == 0;

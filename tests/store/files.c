@@ -1,10 +1,10 @@
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "store/claim.h"
 #include "store/models.h"
 #include "store/settings.h"
 #include "tests/store/filling.h"
+#include "tests/store/syncs.h"
 
 TestSuite(files, .init = folder_enter, .fini = folder_leave);
 
@@ -75,23 +75,15 @@ Test(files, one_writes_while_others_read) {
     CHECK_OK(store_open("s.db", STORE_WRITE, &second, &failure));
 }
 
-static size_t syncs;
-
-/* Stands before the C library's, for SQLite. */
-__attribute__((visibility("default"))) int fdatasync(int fildes) {
-    syncs++;
-    return (int)syscall(SYS_fdatasync, fildes);
-}
-
 Test(files, points_are_synced_before_they_count_as_stored) {
     AUTO(store) store *target = make_store();
     fill(target, "a", 1);
     for (int64_t round = 1; round <= 3; round++) {
-        syncs = 0;
+        (void)syncs_take_count();
         CHECK_OK(store_save_codes(target, NULL, 0, round, &failure));
-        cr_assert_eq(syncs, 0);
+        cr_assert_eq(syncs_take_count(), 0);
         fill(target, "a", 1);
-        cr_assert_eq(syncs, 1);
+        cr_assert_eq(syncs_take_count(), 1);
     }
 }
 

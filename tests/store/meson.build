@@ -1,1 +1,1 @@
-suites += {'store': files('caches.c', 'files.c', 'filling.c', 'points.c')}
+suites += {'store': files('bulk.c', 'caches.c', 'files.c', 'filling.c', 'points.c', 'syncs.c')}
