@@ -6,15 +6,54 @@
 #include "store/points.h"
 
 static const uint64_t MAX_BLOB = 900000000;
-
-static uint64_t row_checksum(int64_t atom, const void *partners, size_t partner_bytes,
-                             const void *entries, size_t entry_bytes) {
-    return XXH3_64bits_withSeed(partners, partner_bytes, (uint64_t)atom) ^
-           XXH3_64bits(entries, entry_bytes);
-}
+static const size_t BATCH_BYTES = 32 << 20;
 
 static size_t pair_bytes(size_t dimension) {
     return 2 * spd_packed_size(dimension) * sizeof(float);
+}
+
+static uint64_t row_checksum(const cached_atom *atom, size_t dimension) {
+    return XXH3_64bits_withSeed(atom->partners, atom->count * sizeof(int64_t), (uint64_t)atom->id) ^
+           XXH3_64bits(atom->values, atom->count * pair_bytes(dimension));
+}
+
+/* Rows on their way between the file and a dictionary. */
+typedef struct row_batch {
+    cached_atom atoms[DICTIONARY_BATCH];
+    size_t count, dimension;
+    char *space; /* for their partners and values */
+    size_t used, size;
+} row_batch;
+
+static void batch_free(row_batch *batch) {
+    free(batch->space);
+}
+
+#define AUTO_BATCH __attribute__((cleanup(batch_free)))
+
+static bool batch_has_room(const row_batch *batch, size_t partners) {
+    size_t bytes = partners * (sizeof(int64_t) + pair_bytes(batch->dimension));
+    return batch->count == 0 ||
+           (batch->count < DICTIONARY_BATCH && batch->used + bytes <= batch->size);
+}
+
+/* Needs room. Copies the partners, and leaves the values to be filled. */
+static spdlrr_status batch_add(row_batch *batch, int64_t id, const void *partners, size_t count,
+                               spdlrr_error *error) {
+    size_t ids = count * sizeof(int64_t), bytes = ids + count * pair_bytes(batch->dimension);
+    if (batch->count == 0)
+        batch->used = 0;
+    if (!batch->space || batch->size < bytes) {
+        batch->size = size_max(bytes + bytes / 8, BATCH_BYTES);
+        free(batch->space);
+        if (!(batch->space = malloc(batch->size)))
+            return FAIL_MEMORY(error);
+    }
+    char *place = batch->space + batch->used;
+    batch->used += bytes;
+    batch->atoms[batch->count++] =
+        (cached_atom){id, memcpy(place, partners, ids), count, (float *)(place + ids)};
+    return SPDLRR_OK;
 }
 
 /* The cached atoms in order of arrival, for g_array_unref. */
@@ -37,12 +76,21 @@ static spdlrr_status drop_row(store *self, int64_t arrival, spdlrr_error *error)
         self, EXECUTE(self, error, "DELETE FROM logs WHERE arrival = ?", SQL_INTEGER(arrival)));
 }
 
-static spdlrr_status restore_row(store *self, int64_t arrival, int64_t atom, size_t d,
-                                 dictionary *atoms, bool *sound, spdlrr_error *error) {
-    AUTO_FREE double *matrix = NEW(double, d, d);
-    if (!matrix)
+static spdlrr_status restore_batch(store *self, row_batch *batch, dictionary *atoms,
+                                   spdlrr_error *error) {
+    size_t d = batch->dimension, count = batch->count;
+    AUTO_FREE double *matrices = NEW(double, count, d *d);
+    if (!matrices)
         return FAIL_MEMORY(error);
-    TRY(store_matrices(self, &atom, 1, matrix, error));
+    for (size_t k = 0; k < count; k++)
+        TRY(store_matrices(self, &batch->atoms[k].id, 1, matrices + k * d * d, error));
+    batch->count = 0;
+    return dictionary_restore(atoms, batch->atoms, count, matrices, error);
+}
+
+/* Adds the row to the batch if it is sound. */
+static spdlrr_status read_row(store *self, int64_t arrival, int64_t atom, row_batch *batch,
+                              dictionary *atoms, bool *sound, spdlrr_error *error) {
     QUERY(row, self, "SELECT checksum, partners, entries FROM logs WHERE arrival = ?",
           SQL_INTEGER(arrival));
     *sound = false;
@@ -51,36 +99,42 @@ static spdlrr_status restore_row(store *self, int64_t arrival, int64_t atom, siz
         return SPDLRR_OK;
     }
     size_t partner_bytes, entry_bytes;
-    const void *stored_partners = query_blob(&row, 1, &partner_bytes);
-    const void *stored_entries = query_blob(&row, 2, &entry_bytes);
+    const void *partners = query_blob(&row, 1, &partner_bytes);
+    const void *entries = query_blob(&row, 2, &entry_bytes);
     size_t count = partner_bytes / sizeof(int64_t);
-    *sound = entry_bytes == count * pair_bytes(d) && !dictionary_has(atoms, atom) &&
-             (uint64_t)query_integer(&row, 0) ==
-                 row_checksum(atom, stored_partners, partner_bytes, stored_entries, entry_bytes);
-    if (!*sound)
+    bool repeated = dictionary_has(atoms, atom);
+    for (size_t k = 0; k < batch->count; k++)
+        repeated |= batch->atoms[k].id == atom;
+    if (repeated || entry_bytes != count * pair_bytes(batch->dimension))
         return SPDLRR_OK;
-    AUTO_FREE int64_t *partners = array_copy(stored_partners, partner_bytes);
-    AUTO_FREE float *entries = array_copy(stored_entries, entry_bytes);
-    if (!partners || !entries)
-        return FAIL_MEMORY(error);
-    return dictionary_restore(atoms, atom, matrix, partners, count, entries, error);
+    if (!batch_has_room(batch, count))
+        TRY(restore_batch(self, batch, atoms, error));
+    TRY(batch_add(batch, atom, partners, count, error));
+    const cached_atom *added = &batch->atoms[batch->count - 1];
+    memcpy(added->values, entries, entry_bytes);
+    *sound = (uint64_t)query_integer(&row, 0) == row_checksum(added, batch->dimension);
+    batch->count -= !*sound;
+    return SPDLRR_OK;
 }
 
 spdlrr_status store_load_logs(store *self, const pool *threads, size_t dimension, id_list wanted,
                               dictionary *atoms, size_t *damaged, spdlrr_error *error) {
     g_autoptr(GArray) cached = NULL, arrivals = NULL;
     g_autoptr(GArray) unsound = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    AUTO_BATCH row_batch batch = {.dimension = dimension};
     *damaged = list_cached(self, &cached, &arrivals, NULL) != SPDLRR_OK;
+    TRY(dictionary_prepare(atoms, size_min(cached->len, wanted.count), error));
     for (size_t k = 0; k < cached->len; k++) {
         int64_t atom = g_array_index(cached, int64_t, k),
                 arrival = g_array_index(arrivals, int64_t, k);
         bool sound = true;
         TRY(pool_check(threads, error));
         if (ids_contain(wanted, atom))
-            TRY(restore_row(self, arrival, atom, dimension, atoms, &sound, error));
+            TRY(read_row(self, arrival, atom, &batch, atoms, &sound, error));
         if (!sound)
             g_array_append_val(unsound, arrival);
     }
+    TRY(restore_batch(self, &batch, atoms, error));
     *damaged += unsound->len;
     bool emptied = store_mend_caches(self);
     for (size_t k = 0; k < unsound->len && !emptied; k++)
@@ -92,6 +146,8 @@ typedef struct log_plan {
     GArray *order; /* the atoms that stay cached, then those to add */
     GArray *stale; /* the arrivals to drop */
     size_t saved;  /* of `order` */
+    row_batch *batch;
+    size_t written; /* of the batch, whose next atom is the next to save */
 } log_plan;
 
 static spdlrr_status plan_logs(store *self, id_list ids, log_plan *plan, spdlrr_error *error) {
@@ -116,11 +172,33 @@ static spdlrr_status plan_logs(store *self, id_list ids, log_plan *plan, spdlrr_
     return SPDLRR_OK;
 }
 
+static spdlrr_status pack_batch(const cache_job *job, log_plan *plan, spdlrr_error *error) {
+    const int64_t *order = (const int64_t *)plan->order->data;
+    size_t end = size_min(size_groups(plan->saved + 1, DICTIONARY_BATCH) * DICTIONARY_BATCH,
+                          plan->order->len);
+    plan->batch->count = plan->written = 0;
+    for (size_t k = plan->saved; k < end && batch_has_room(plan->batch, k); k++)
+        TRY(batch_add(plan->batch, order[k], order, k, error));
+    dictionary_save(job->atoms, plan->batch->atoms, plan->batch->count);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status write_row(store *self, const cache_job *job, log_plan *plan,
+                               spdlrr_error *error) {
+    if (plan->written == plan->batch->count)
+        TRY(pack_batch(job, plan, error));
+    const cached_atom *atom = &plan->batch->atoms[plan->written++];
+    plan->saved++;
+    return EXECUTE(self, error, "INSERT OR FAIL INTO logs VALUES (NULL, ?, ?, ?, ?)",
+                   SQL_INTEGER(atom->id), SQL_INTEGER(row_checksum(atom, job->dimension)),
+                   SQL_BLOB(atom->partners, atom->count * sizeof(int64_t)),
+                   SQL_BLOB(atom->values, atom->count * pair_bytes(job->dimension)));
+}
+
 /* Each new row follows the removal of a stale one, whose pages it then takes before they have to be
  * wiped on disk. */
-static spdlrr_status write_some(store *self, const cache_job *job, log_plan *plan, float *entries,
-                                uint64_t quota, spdlrr_error *error) {
-    const int64_t *order = (const int64_t *)plan->order->data;
+static spdlrr_status write_some(store *self, const cache_job *job, log_plan *plan, uint64_t quota,
+                                spdlrr_error *error) {
     size_t pair = pair_bytes(job->dimension);
     TRANSACTION(change, self, TRANSACTION_BEHIND, error);
     for (uint64_t bytes = 0; bytes < quota && !cache_job_is_over(job);) {
@@ -132,15 +210,8 @@ static spdlrr_status write_some(store *self, const cache_job *job, log_plan *pla
             break;
         }
         bytes += size_max(count, 64) * pair;
-        if (count == plan->order->len)
-            continue;
-        dictionary_save(job->atoms, order[count], order, count, entries);
-        uint64_t sum =
-            row_checksum(order[count], order, count * sizeof *order, entries, count * pair);
-        TRY(EXECUTE(self, error, "INSERT OR FAIL INTO logs VALUES (NULL, ?, ?, ?, ?)",
-                    SQL_INTEGER(order[count]), SQL_INTEGER(sum),
-                    SQL_BLOB(order, count * sizeof *order), SQL_BLOB(entries, count * pair)));
-        plan->saved++;
+        if (count < plan->order->len)
+            TRY(write_row(self, job, plan, error));
     }
     return transaction_commit(&change, error);
 }
@@ -149,7 +220,8 @@ spdlrr_status store_save_logs(store *self, const cache_job *job, uint64_t budget
                               spdlrr_error *error) {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(int64_t));
     g_autoptr(GArray) stale = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    log_plan plan = {order, stale, 0};
+    AUTO_BATCH row_batch batch = {.dimension = job->dimension};
+    log_plan plan = {order, stale, .batch = &batch};
     TRY(plan_logs(self, job->ids, &plan, error));
     uint64_t n = job->ids.count, pair = pair_bytes(job->dimension);
     uint64_t whole = n * (n - 1) / 2 * pair,
@@ -157,11 +229,8 @@ spdlrr_status store_save_logs(store *self, const cache_job *job, uint64_t budget
     *fits = whole <= budget && n * pair <= MAX_BLOB && cache_fits_disk(self, added);
     if (!*fits)
         return SPDLRR_OK;
-    AUTO_FREE float *entries = array_new(n, 1, pair);
-    if (!entries)
-        return FAIL_MEMORY(error);
     uint64_t quota = cache_plan_writes(self, job, added);
     while ((plan.saved < n || stale->len > 0) && !cache_job_is_over(job))
-        TRY(write_some(self, job, &plan, entries, quota, error));
+        TRY(write_some(self, job, &plan, quota, error));
     return SPDLRR_OK;
 }

@@ -10,24 +10,44 @@
 
 #include "solver/base/memory.h"
 
+static const size_t HUGE_PAGE = 2 << 20;
+
 static void advise(void *part, size_t bytes, int advice) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)part % page;
     if (bytes > skipped)
         madvise((char *)part + skipped, (bytes - skipped) / page * page, advice);
 }
 
+/* Linux puts a whole number of huge pages on their boundary, and one costs less than the small
+ * pages of a quarter of it. */
+static size_t mapped_size(size_t bytes) {
+    return bytes < HUGE_PAGE / 4 ? size_max(bytes, 1) : size_groups(bytes, HUGE_PAGE) * HUGE_PAGE;
+}
+
 void *pages_new(size_t bytes) {
     void *array =
-        mmap(NULL, size_max(bytes, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, mapped_size(bytes), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (array == MAP_FAILED)
         return NULL;
-    madvise(array, bytes, MADV_HUGEPAGE);
+    madvise(array, mapped_size(bytes), MADV_HUGEPAGE);
     return array;
 }
 
 void pages_free(void *array, size_t bytes) {
     if (array)
-        munmap(array, size_max(bytes, 1));
+        munmap(array, mapped_size(bytes));
+}
+
+static spdlrr_status touch_page(void *array, size_t page, size_t worker, spdlrr_error *error) {
+    (void)worker, (void)error;
+    size_t offset = page ? page * HUGE_PAGE - (uintptr_t)array % HUGE_PAGE : 0;
+    ((volatile char *)array)[offset] = 0;
+    return SPDLRR_OK;
+}
+
+spdlrr_status pages_touch(pool *threads, void *array, size_t bytes, spdlrr_error *error) {
+    size_t pages = bytes ? size_groups((uintptr_t)array % HUGE_PAGE + bytes, HUGE_PAGE) : 0;
+    return pool_run(threads, pages, touch_page, array, error);
 }
 
 void *pages_scratch(size_t bytes) {

@@ -4,9 +4,15 @@
 
 #include <stddef.h>
 
+#include "solver/base/pool.h"
+
 /* NULL if the system refuses. pages_free takes the same size, or NULL. */
 void *pages_new(size_t bytes);
 void pages_free(void *array, size_t bytes);
+
+/* Has the threads pay for an array that holds nothing yet, each for other pages. Threads that come
+ * upon the same huge page at once would each clear one. */
+spdlrr_status pages_touch(pool *threads, void *array, size_t bytes, spdlrr_error *error);
 
 /* Not zeroed, on a 64-byte boundary, and for free(), so that one solve after another reuses the
  * same pages. */

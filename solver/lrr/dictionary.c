@@ -159,6 +159,13 @@ spdlrr_status dictionary_reserve(dictionary *atoms, size_t count, spdlrr_error *
     return SPDLRR_OK;
 }
 
+spdlrr_status dictionary_prepare(dictionary *atoms, size_t count, spdlrr_error *error) {
+    size_t groups = size_groups(count, LANES);
+    size_t rows = size_min(groups - size_min(groups, atoms->first), atoms->held);
+    return pages_touch(atoms->threads, atoms->tiles, rows * slots_row_size(atoms) * sizeof(float),
+                       error);
+}
+
 static size_t first_empty_slot(const dictionary *atoms) {
     size_t group = 0;
     while (atoms->groups[group].used == lanes_first(LANES))

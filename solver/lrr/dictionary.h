@@ -45,20 +45,34 @@ spdlrr_status dictionary_add(dictionary *atoms, int64_t id, const double *matrix
                              spdlrr_error *error);
 void dictionary_remove(dictionary *atoms, int64_t id);
 
+/* Gets the memory of the first `count` atoms on all threads at once. Only for a dictionary that has
+ * no logarithms yet. */
+spdlrr_status dictionary_prepare(dictionary *atoms, size_t count, spdlrr_error *error);
+
 /* Computes the logarithms that are missing. */
 spdlrr_status dictionary_refresh(dictionary *atoms, spdlrr_error *error);
 
-/* The row and column of atom `id` for a cache: count x 2 x m floats, L(id, partner) and then
- * L(partner, id) for each of `partners`. Needs a refreshed dictionary that holds all its
- * logarithms. Only reads, so it may run beside a solve. Quickest in the order of adding. */
-void dictionary_save(const dictionary *atoms, int64_t id, const int64_t *partners, size_t count,
-                     float *values);
+/* An atom's row and column in a cache. */
+typedef struct cached_atom {
+    int64_t id;
+    const int64_t *partners;
+    size_t count;
+    float *values; /* count x 2 x m: L(id, partner) and then L(partner, id) for each partner */
+} cached_atom;
 
-/* dictionary_add, with what dictionary_save gave. Partners that are not atoms are skipped. If the
- * partners do not include every atom restored so far, the atom's logarithms count as missing. */
-spdlrr_status dictionary_restore(dictionary *atoms, int64_t id, const double *matrix,
-                                 const int64_t *partners, size_t count, const float *values,
-                                 spdlrr_error *error);
+enum {
+    DICTIONARY_BATCH = 16, /* atoms that were added in turn move quickest this many at a time */
+};
+
+/* Fills the values of at most DICTIONARY_BATCH atoms. Needs a refreshed dictionary that holds all
+ * its logarithms. Only reads, so it may run beside a solve. */
+void dictionary_save(const dictionary *atoms, const cached_atom *batch, size_t count);
+
+/* dictionary_add of their `matrices`, with what dictionary_save gave. Partners that are not atoms
+ * are skipped. If an atom's partners lack one that was restored before it, its logarithms count as
+ * missing. */
+spdlrr_status dictionary_restore(dictionary *atoms, const cached_atom *batch, size_t count,
+                                 const double *matrices, spdlrr_error *error);
 
 /* Entries of Q_base for the atoms `order[0..count)`: rows `first` to count - 1 of the lower
  * triangle, end to end. Needs and allows what dictionary_save does. */

@@ -26,6 +26,7 @@ spdlrr_status dual_new(const dictionary *atoms, dual_matrix **result, spdlrr_err
                     "out of memory: the dual matrix of %zu atoms takes %zu MiB; use a smaller "
                     "dictionary or more ranks",
                     atoms->size, bytes >> 20);
+    TRY(pages_touch(atoms->threads, dual->entries, bytes, error));
     *result = TAKE(dual);
     return SPDLRR_OK;
 }

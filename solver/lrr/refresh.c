@@ -62,6 +62,11 @@ spdlrr_status dictionary_refresh(dictionary *atoms, spdlrr_error *error) {
     AUTO_FREE void *list = NEW(uint32_t, 2 * size_min(atoms->held, groups), groups);
     if (!list)
         return FAIL_MEMORY(error);
+    bool cold = true;
+    for (size_t group = 0; group < groups; group++)
+        cold = cold && atoms->groups[group].stale == atoms->groups[group].used;
+    if (cold)
+        TRY(dictionary_prepare(atoms, atoms->size, error));
     refresh_job job = {atoms, list};
     for (size_t bases = atoms->first; bases < groups && slots_held(atoms, bases); bases++)
         for (size_t points = 0; points < groups; points++) {

@@ -204,16 +204,17 @@ enum {
     GROUP_VECTORS = LANES / FLOAT_LANES,
 };
 
+/* Backwards, since the last tiles are the likeliest to be in cache from the product before. */
 static void dual(size_t m, size_t blocks, const float *tiles, const float *z, const float *y,
                  float *result) {
-    for (size_t block = 0; block < blocks; block++, result += TILE_ENTRY) {
+    for (size_t block = blocks; block-- > 0;) {
         vfloat sums[TILE_VECTORS] = {0};
-        for (size_t t = 0; t < m; t++, tiles += TILE_ENTRY)
-            for (size_t v = 0; v < TILE_VECTORS; v++)
-                sums[v] += vfloat_load(tiles + v * FLOAT_LANES) *
+        for (size_t t = m; t-- > 0;)
+            for (size_t v = TILE_VECTORS; v-- > 0;)
+                sums[v] += vfloat_load(tiles + (block * m + t) * TILE_ENTRY + v * FLOAT_LANES) *
                            vfloat_load(z + t * LANES + v % GROUP_VECTORS * FLOAT_LANES);
         for (size_t v = 0; v < TILE_VECTORS; v++)
-            vfloat_store(result + v * FLOAT_LANES,
+            vfloat_store(result + block * TILE_ENTRY + v * FLOAT_LANES,
                          vfloat_load(y + v % GROUP_VECTORS * FLOAT_LANES) - sums[v]);
     }
 }

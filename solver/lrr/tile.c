@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "solver/lrr/quad.h"
+
 /* Lane l of each entry of `group` goes to `to`[entry][l step]. */
 static void spread(size_t m, const float *group, lane_set lanes, size_t step, float *to) {
     for (size_t k = 0; k < m; k++, group += LANES, to += TILE_ENTRY)
@@ -15,6 +17,18 @@ static void spread(size_t m, const float *group, lane_set lanes, size_t step, fl
                 to[lane * LANES] = group[lane];
 }
 
+/* Swaps the points and the bases of each entry. */
+static void transpose(size_t m, float *tile) {
+    for (size_t k = 0; k < m; k++, tile += TILE_ENTRY)
+        for (size_t i = 0; i < LANES; i += 4)
+            for (size_t j = 0; j <= i; j += 4) {
+                quad lower = quad_load(tile + i * LANES + j, LANES);
+                quad upper = quad_load(tile + j * LANES + i, LANES);
+                quad_store(tile + j * LANES + i, LANES, quad_transpose(lower));
+                quad_store(tile + i * LANES + j, LANES, quad_transpose(upper));
+            }
+}
+
 spdlrr_status tile_fill(logs *kernel, size_t worker, const tile_request *request, size_t *count,
                         spdlrr_error *error) {
     /* The side with more members goes across the lanes, and the other one by one. */
@@ -22,6 +36,9 @@ spdlrr_status tile_fill(logs *kernel, size_t worker, const tile_request *request
     bool diagonal = request->bases.entries == request->points.entries, both = request->mirror;
     lane_set across = by_row ? request->columns : request->rows;
     size_t m = spd_packed_size(request->d), along = by_row ? 1 : LANES, step = LANES / along;
+    /* A whole mirror is quicker written the way it comes, and then turned. */
+    bool turned = both && (request->rows & request->columns) == lanes_first(LANES);
+    size_t mirror_step = turned ? step : along;
     for (lane_set rest = by_row ? request->rows : request->columns; rest; rest &= rest - 1) {
         size_t one = (size_t)__builtin_ctz(rest);
         operand bases = request->bases, points = request->points;
@@ -32,8 +49,11 @@ spdlrr_status tile_fill(logs *kernel, size_t worker, const tile_request *request
         TRY(logs_compute(kernel, worker, bases, points, wanted, both, &pair, error));
         spread(m, pair.forward, across, step, request->tile + one * along);
         if (both)
-            spread(m, pair.backward, across, along, request->mirror + one * step);
+            spread(m, pair.backward, across, mirror_step,
+                   request->mirror + one * (LANES / mirror_step));
         *count += (size_t)__builtin_popcount(wanted) * (both ? 2 : 1);
     }
+    if (turned)
+        transpose(m, request->mirror);
     return SPDLRR_OK;
 }

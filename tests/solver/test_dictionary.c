@@ -95,20 +95,24 @@ Test(dictionary, a_quarter_of_the_memory_gives_the_same_w) {
 Test(dictionary, restored_logarithms_are_not_computed_again) {
     enum {
         N = 50,
-        LOST = 20
+        LOST = 23,
+        BATCH = 10
     };
     AUTO_FREE double *points = points_random(4, D, N, 5, 1);
     AUTO(dictionary) dictionary *saved = problem_dictionary(D, points, 0, N, 0);
     AUTO(dictionary) dictionary *restored = problem_dictionary(D, points, 0, 0, 0);
     CHECK_OK(dictionary_refresh(saved, &failure));
     int64_t partners[N];
-    float values[N * 2 * M];
-    for (size_t k = 0; k < N; k++) {
-        size_t count = k == LOST ? k / 2 : k;
-        partners[k] = (int64_t)k;
-        dictionary_save(saved, partners[k], partners, count, values);
-        CHECK_OK(dictionary_restore(restored, partners[k], points + k * AREA, partners, count,
-                                    values, &failure));
+    float values[BATCH][N * 2 * M];
+    cached_atom batch[BATCH];
+    for (size_t first = 0; first < N; first += BATCH) {
+        for (size_t k = first; k < first + BATCH; k++) {
+            partners[k] = (int64_t)k;
+            batch[k - first] =
+                (cached_atom){partners[k], partners, k == LOST ? k / 2 : k, values[k - first]};
+        }
+        dictionary_save(saved, batch, BATCH);
+        CHECK_OK(dictionary_restore(restored, batch, BATCH, points + first * AREA, &failure));
     }
     AUTO(model) model *fitted = solve(restored, NULL, 1e-6);
     cr_assert_eq(dictionary_logs_computed(restored), 2 * (N - 1));
@@ -155,7 +159,8 @@ Test(dictionary, a_cancelled_solve_can_be_repeated) {
 
 static void *save_last(void *argument) {
     const bystander *self = argument;
-    dictionary_save(self->atoms, (int64_t)self->count, self->partners, self->count, self->values);
+    cached_atom last = {(int64_t)self->count, self->partners, self->count, self->values};
+    dictionary_save(self->atoms, &last, 1);
     return NULL;
 }
 
@@ -170,7 +175,7 @@ Test(dictionary, saving_may_run_beside_a_solve) {
     for (size_t k = 0; k < N; k++)
         partners[k] = (int64_t)k;
     CHECK_OK(dictionary_refresh(atoms, &failure));
-    dictionary_save(atoms, N, partners, N, alone);
+    dictionary_save(atoms, &(cached_atom){N, partners, N, alone}, 1);
     bystander other = {.atoms = atoms, .partners = partners, .count = N, .values = beside};
     pthread_t thread;
     cr_assert_eq(pthread_create(&thread, NULL, save_last, &other), 0);
