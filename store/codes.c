@@ -36,19 +36,17 @@ typedef struct lookup {
     int64_t *missing_ids;
 } lookup;
 
-static spdlrr_status read_code(store *self, const lookup *batch, size_t k, bool *found,
+static spdlrr_status read_code(query *rows, const lookup *batch, size_t k, bool *found,
                                spdlrr_error *error) {
     size_t rank = batch->fitted->rank, size;
-    QUERY(row, self, "SELECT score, code FROM point_codes WHERE id = ? AND epoch = ?",
-          SQL_INTEGER(batch->ids[k]), SQL_INTEGER(batch->epoch));
-    if (!query_next(&row))
-        return query_status(&row, error);
-    const char *stored = query_blob(&row, 1, &size);
+    if (!query_seek(rows, batch->ids[k]) || query_integer(rows, 1) != batch->epoch)
+        return query_status(rows, error);
+    const char *stored = query_blob(rows, 3, &size);
     if (batch->costs)
-        batch->costs[k] = query_real(&row, 0);
+        batch->costs[k] = query_real(rows, 2);
     *found = size == rank * sizeof(float) && !(batch->costs && isnan(batch->costs[k]));
     if (!*found || !batch->codes ||
-        copy_atom_code(batch->fitted, batch->ids[k], batch->codes + k * rank))
+        (batch->costs && copy_atom_code(batch->fitted, batch->ids[k], batch->codes + k * rank)))
         return SPDLRR_OK;
     for (size_t axis = 0; axis < rank; axis++) {
         float value;
@@ -61,12 +59,13 @@ static spdlrr_status read_code(store *self, const lookup *batch, size_t k, bool 
 static spdlrr_status find_known(store *self, lookup *batch, size_t first, size_t end,
                                 spdlrr_error *error) {
     TRANSACTION(reading, self, TRANSACTION_READ, error);
+    QUERY(rows, self, "SELECT id, epoch, score, code FROM point_codes WHERE id >= ?1 ORDER BY id");
     batch->missing = 0;
     for (size_t k = first; k < end; k++) {
         bool found = !batch->costs && copy_atom_code(batch->fitted, batch->ids[k],
                                                      batch->codes + k * batch->fitted->rank);
         if (!found && batch->epoch > 0)
-            TRY(read_code(self, batch, k, &found, error));
+            TRY(read_code(&rows, batch, k, &found, error));
         if (!found) {
             batch->places[batch->missing] = k;
             batch->missing_ids[batch->missing++] = batch->ids[k];

@@ -98,6 +98,16 @@ bool query_next(query *rows) {
     return rows->outcome == SQLITE_ROW;
 }
 
+bool query_seek(query *rows, int64_t id) {
+    bool follows = rows->outcome == SQLITE_ROW && id > 0 && query_integer(rows, 0) == id - 1;
+    if (!follows && (rows->outcome == SQLITE_OK || rows->outcome == SQLITE_ROW ||
+                     rows->outcome == SQLITE_DONE)) {
+        sqlite3_reset(rows->row);
+        rows->outcome = sqlite3_bind_int64(rows->row, 1, id);
+    }
+    return query_next(rows) && query_integer(rows, 0) == id;
+}
+
 spdlrr_status query_status(const query *rows, spdlrr_error *error) {
     return database_check(rows->owner, rows->outcome, error);
 }

@@ -71,6 +71,9 @@ void query_end(query *rows);
 #define QUERY(name, self, ...)                                                                     \
     __attribute__((cleanup(query_end))) query name = query_begin(self, SQL_LIST(__VA_ARGS__, {0}))
 bool query_next(query *rows);
+/* For "SELECT id, ... WHERE id >= ?1 ORDER BY id": moves to the row of `id`, if there is one. That
+ * is several times quicker for the id after the last. */
+bool query_seek(query *rows, int64_t id);
 spdlrr_status query_status(const query *rows, spdlrr_error *error);
 
 int64_t query_integer(const query *rows, int column);

@@ -174,13 +174,13 @@ spdlrr_status store_matrices(store *self, const int64_t *ids, size_t count, doub
     TRANSACTION(reading, self, TRANSACTION_READ, error);
     size_t d;
     TRY(read_dimension(self, &d, error));
+    QUERY(rows, self, "SELECT id, matrix FROM point_data WHERE id >= ?1 ORDER BY id");
     for (size_t k = 0; k < count; k++) {
-        QUERY(row, self, "SELECT matrix FROM point_data WHERE id = ?", SQL_INTEGER(ids[k]));
-        if (!query_next(&row)) {
-            TRY(query_status(&row, error));
+        if (!query_seek(&rows, ids[k])) {
+            TRY(query_status(&rows, error));
             return no_such_point(self, ids[k], error);
         }
-        TRY(read_matrix(&row, 0, ids[k], d, matrices + k * d * d, error));
+        TRY(read_matrix(&rows, 1, ids[k], d, matrices + k * d * d, error));
     }
     return SPDLRR_OK;
 }
@@ -212,26 +212,46 @@ spdlrr_status store_has_all(store *self, const int64_t *ids, size_t count, bool 
     return SPDLRR_OK;
 }
 
-spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
+static bool selects_by_id_alone(const selection *chosen) {
+    return !chosen->source && at_any_time(chosen);
+}
+
+static query begin_ids(store *self, const selection *chosen, int64_t end) {
+    if (selects_by_id_alone(chosen))
+        return query_begin(
+            self, SQL_LIST("SELECT id FROM point_keys WHERE id >= ? AND id < ? ORDER BY id",
+                           SQL_INTEGER(chosen->first), SQL_INTEGER(end), {0}));
+    return query_begin(self, SQL_LIST("SELECT id FROM point_data AS p WHERE" SELECTED "ORDER BY id",
+                                      SELECTION_VALUES(chosen, end), {0}));
+}
+
+/* Unless points were forgotten from the middle, a range of ids need not be read. */
+static spdlrr_status find_unbroken(store *self, selection *range, bool *unbroken,
+                                   spdlrr_error *error) {
+    QUERY(row, self,
+          "SELECT next_id - points, next_id FROM counters "
+          "WHERE next_id - points = (SELECT min(id) FROM point_keys)");
+    *unbroken = query_next(&row);
+    if (*unbroken) {
+        range->first = MAX(range->first, query_integer(&row, 0));
+        range->end = MIN(range->end, query_integer(&row, 1));
+    }
+    return query_status(&row, error);
+}
+
+spdlrr_status store_each_id(store *self, const selection *chosen,
                             void (*visit)(void *visitor, int64_t id), void *visitor,
                             spdlrr_error *error) {
-    /* Unless points were forgotten from the middle, the ids need not be read. */
-    int64_t unbroken_from = INT64_MAX;
-    TRY(FETCH(self, &unbroken_from, error,
-              "SELECT next_id - points FROM counters "
-              "WHERE next_id - points = (SELECT min(id) FROM point_keys) AND next_id >= ?",
-              SQL_INTEGER(end)));
-    if (unbroken_from < INT64_MAX) {
-        for (int64_t id = MAX(first, unbroken_from); id < end; id++)
-            visit(visitor, id);
-        return SPDLRR_OK;
-    }
-    selection rest = {.first = first, .end = end};
+    selection rest = *chosen;
+    bool unbroken = false;
+    if (selects_by_id_alone(chosen))
+        TRY(find_unbroken(self, &rest, &unbroken, error));
+    while (unbroken && rest.first < rest.end)
+        visit(visitor, rest.first++);
     while (rest.first < rest.end) {
         int64_t stop;
         TRY(next_stretch(self, &rest, &stop, error));
-        QUERY(rows, self, "SELECT id FROM point_keys WHERE id >= ? AND id < ? ORDER BY id",
-              SQL_INTEGER(rest.first), SQL_INTEGER(stop));
+        __attribute__((cleanup(query_end))) query rows = begin_ids(self, &rest, stop);
         while (query_next(&rows))
             visit(visitor, query_integer(&rows, 0));
         TRY(query_status(&rows, error));
@@ -241,7 +261,7 @@ spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
 }
 
 static query begin_keys(store *self, const selection *chosen, int64_t end) {
-    if (!chosen->source && at_any_time(chosen))
+    if (selects_by_id_alone(chosen))
         return query_begin(
             self, SQL_LIST("SELECT id, key FROM point_keys WHERE id >= ? AND id < ? ORDER BY id",
                            SQL_INTEGER(chosen->first), SQL_INTEGER(end), {0}));

@@ -46,8 +46,8 @@ spdlrr_status store_check_source(store *self, const char *name, spdlrr_error *er
 spdlrr_status store_has_all(store *self, const int64_t *ids, size_t count, bool *found,
                             spdlrr_error *error);
 
-/* Calls `visit` with each id from `first` to below `end`, in order. */
-spdlrr_status store_each_id(store *self, int64_t first, int64_t end,
+/* Calls `visit` with each selected id, in order. */
+spdlrr_status store_each_id(store *self, const selection *chosen,
                             void (*visit)(void *visitor, int64_t id), void *visitor,
                             spdlrr_error *error);
 

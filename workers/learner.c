@@ -157,7 +157,10 @@ spdlrr_status learner_choose(learner *self, bool *stale, spdlrr_error *error) {
                     "give --dictionary a number",
                     counts.points, DICTIONARY_MAX_ATOMS);
     AUTO(keeper) keeper *rule = TAKE(self->rule);
-    TRY(store_each_id(self->target, self->covered, counts.next_id, keeper_offer, rule, error));
+    selection fresh = selection_all();
+    fresh.first = self->covered;
+    fresh.end = counts.next_id;
+    TRY(store_each_id(self->target, &fresh, keeper_offer, rule, error));
     self->covered = counts.next_id;
     self->rule = TAKE(rule);
     g_array_set_size(self->chosen, self->size);

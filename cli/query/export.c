@@ -9,6 +9,7 @@
 #include "solver/base/linalg.h"
 #include "solver/geometry/tangent.h"
 #include "store/caches.h"
+#include "store/settings.h"
 
 typedef struct exporter {
     invocation *call;
@@ -59,22 +60,23 @@ typedef spdlrr_status row_filler(const exporter *self, const int64_t *ids, size_
 /* A row for each selected point, of `columns` numbers or, if that is 0, a matrix. */
 static spdlrr_status export_rows(const exporter *self, size_t columns, row_filler *fill,
                                  spdlrr_error *error) {
-    AUTO(stored_points) stored_points *points = NULL;
-    TRY(stores_read(self->call, self->source, false, &points, error));
-    size_t d = points->dimension, width = columns ? columns : d * d;
-    named_array layout = {self->what, columns ? 2 : 3,
-                          .shape = {points->count, columns ? columns : d, d}};
-    size_t step = size_min(size_max(((size_t)1 << 19) / width, 16), points->count);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    store_settings settings;
+    TRY(stores_ids(self->call, self->source, ids, error));
+    TRY(store_get_settings(self->source, &settings, error));
+    size_t d = (size_t)settings.dimension, width = columns ? columns : d * d, total = ids->len;
+    named_array layout = {self->what, columns ? 2 : 3, .shape = {total, columns ? columns : d, d}};
+    size_t step = size_min(size_max(((size_t)1 << 18) / width, 16), total);
     AUTO(array_writer) array_writer *writer = NULL;
     AUTO_FREE double *rows = NEW(double, step, width);
     if (!rows)
         return FAIL_MEMORY(error);
     TRY(array_writer_open(self->path, &layout, &writer, error));
-    for (size_t first = 0; first < points->count; first += step) {
-        size_t count = size_min(step, points->count - first);
-        progress_show("exporting", first, points->count);
+    for (size_t first = 0; first < total; first += step) {
+        size_t count = size_min(step, total - first);
+        progress_show("exporting", first, total);
         TRY(pool_check(self->call->threads, error));
-        TRY(fill(self, points->ids + first, count, rows, error));
+        TRY(fill(self, &g_array_index(ids, int64_t, first), count, rows, error));
         TRY(array_writer_append(writer, rows, count, error));
     }
     TRY(array_writer_commit(writer, error));

@@ -90,25 +90,39 @@ spdlrr_status stores_selection(invocation *call, selection *chosen, spdlrr_error
     return SPDLRR_OK;
 }
 
+static spdlrr_status explain_no_match(store *source, const selection *chosen, spdlrr_error *error) {
+    if (!chosen->source && isinf(chosen->since) && isinf(chosen->until))
+        return FAIL(error, SPDLRR_INVALID, "%s has no points", store_path(source));
+    if (chosen->source)
+        TRY(store_check_source(source, chosen->source, error));
+    return FAIL(
+        error, SPDLRR_INVALID,
+        "no point of %s matches; 'spdlrr get' shows a point's source, and its time: seconds "
+        "into a file, or since 1970 for a live source",
+        store_path(source));
+}
+
 spdlrr_status stores_read(invocation *call, store *source, bool with_matrices,
                           stored_points **result, spdlrr_error *error) {
     selection chosen;
     AUTO(stored_points) stored_points *points = NULL;
     TRY(stores_selection(call, &chosen, error));
     TRY(store_read(source, &chosen, SIZE_MAX, with_matrices, &points, error));
-    if (points->count > 0) {
-        *result = TAKE(points);
-        return SPDLRR_OK;
-    }
-    if (!chosen.source && isinf(chosen.since) && isinf(chosen.until))
-        return FAIL(error, SPDLRR_INVALID, "%s has no points", store_path(source));
-    if (chosen.source)
-        TRY(store_check_source(source, chosen.source, error));
-    return FAIL(
-        error, SPDLRR_INVALID,
-        "no point of %s matches; 'spdlrr get' shows a point's source, and its time: seconds "
-        "into a file, or since 1970 for a live source",
-        store_path(source));
+    if (points->count == 0)
+        return explain_no_match(source, &chosen, error);
+    *result = TAKE(points);
+    return SPDLRR_OK;
+}
+
+static void append_id(void *ids, int64_t id) {
+    g_array_append_val((GArray *)ids, id);
+}
+
+spdlrr_status stores_ids(invocation *call, store *source, GArray *ids, spdlrr_error *error) {
+    selection chosen;
+    TRY(stores_selection(call, &chosen, error));
+    TRY(store_each_id(source, &chosen, append_id, ids, error));
+    return ids->len > 0 ? SPDLRR_OK : explain_no_match(source, &chosen, error);
 }
 
 json_t *stores_describe(const stored_points *points, size_t index) {

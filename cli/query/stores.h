@@ -17,6 +17,9 @@ spdlrr_status stores_selection(invocation *call, selection *chosen, spdlrr_error
 spdlrr_status stores_read(invocation *call, store *source, bool with_matrices,
                           stored_points **result, spdlrr_error *error);
 
+/* The same for just their ids, which are added to an array of int64_t. */
+spdlrr_status stores_ids(invocation *call, store *source, GArray *ids, spdlrr_error *error);
+
 /* The point's id, source, frame and time, and its label if it has one, as a new object. */
 json_t *stores_describe(const stored_points *points, size_t index);
 

@@ -12,6 +12,7 @@ struct output {
     char *target;    /* with links followed */
     char *temporary; /* NULL when written directly, and after the commit */
     FILE *stream;
+    off_t pushed; /* the bytes that are on their way to the disk */
 };
 
 static spdlrr_status refuse(const output *file, spdlrr_error *error) {
@@ -59,6 +60,12 @@ FILE *output_stream(output *file) {
 }
 
 spdlrr_status output_check(output *file, spdlrr_error *error) {
+    /* The disk works on a long file while the rest is made, so that the commit waits less. */
+    off_t end = file->temporary ? ftello(file->stream) : 0;
+    if (end - file->pushed > 2 << 20) {
+        sync_file_range(fileno(file->stream), file->pushed, 0, SYNC_FILE_RANGE_WRITE);
+        file->pushed = end;
+    }
     return ferror(file->stream) ? refuse(file, error) : SPDLRR_OK;
 }
 

@@ -30,6 +30,24 @@ Test(points, read_back_exactly) {
                              batch.matrices[k * AREA + MAX(i, j) * D + MIN(i, j)]);
 }
 
+Test(points, are_read_by_id_in_any_order) {
+    AUTO(store) store *target = make_store();
+    AUTO(stored_points) stored_points *all = NULL;
+    selection chosen = selection_all();
+    fill(target, "a", 9);
+    CHECK_OK(store_read(target, &chosen, SIZE_MAX, true, &all, &failure));
+    run_sql("s.db", "DELETE FROM point_data WHERE id = 5");
+    const int64_t ids[] = {7, 8, 0, 1, 1, 2, 4, 6, 3};
+    double matrices[9][AREA];
+    CHECK_OK(store_matrices(target, ids, 9, matrices[0], &failure));
+    for (size_t k = 0; k < 9 * (size_t)AREA; k++)
+        CHECK_NEAR(matrices[k / AREA][k % AREA], all->matrices[ids[k / AREA] * AREA + k % AREA], 0);
+    CHECK_FAILS(store_matrices(target, (int64_t[]){4, 5}, 2, matrices[0], &failure), SPDLRR_INVALID,
+                "no point 5");
+    CHECK_FAILS(store_matrices(target, (int64_t[]){8, 9}, 2, matrices[0], &failure), SPDLRR_INVALID,
+                "no point 9");
+}
+
 Test(points, a_refused_batch_affects_no_other_of_its_group) {
     AUTO(store) store *target = make_store();
     point_batch first = make_batch("a", 4), wrong = first, repeated;
@@ -88,20 +106,25 @@ Test(points, selections_match_a_plain_filter_as_points_are_forgotten) {
             .arrived_before = INFINITY};
         AUTO(stored_points) stored_points *found = NULL;
         CHECK_OK(store_read(target, &rule.chosen, SIZE_MAX, false, &found, &failure));
-        int64_t sum = 0, visited = 0;
+        int64_t sum = 0, visited = 0, selected = 0;
+        CHECK_OK(store_each_id(target, &rule.chosen, count_id, &selected, &failure));
         for (int64_t id = 0; id < TOTAL; id++) {
             double time = (double)(id % BATCH);
             if (!gone[id] && id >= rule.chosen.first && id < 180 && time >= since &&
                 time <= since + 3 && (source == 2 || (size_t)id / BATCH % 2 == source)) {
                 cr_assert(expected < found->count && found->ids[expected++] == id);
                 gone[id] = true;
+                selected -= id + 1000000;
             }
             left += !gone[id];
             sum += gone[id] || id < 7 ? 0 : id + 1000000;
         }
         forgotten outcome = {0};
         CHECK_OK(store_forget(target, &rule, threads, &outcome, &failure));
-        CHECK_OK(store_each_id(target, 7, TOTAL, count_id, &visited, &failure));
+        selection later = selection_all();
+        later.first = 7;
+        CHECK_OK(store_each_id(target, &later, count_id, &visited, &failure));
+        cr_assert_eq(selected, 0);
         cr_assert(found->count == expected && outcome.points == expected && visited == sum);
         cr_assert_eq(counts_of(target).points, (int64_t)left);
     }
