@@ -8,9 +8,9 @@
 #include "ingest/vision/scaler.h"
 
 enum {
-    STRIP_ROWS = 64,
     STRIP_PIXELS = 16384, /* of one region */
     FACE_HALF = 9,
+    FEATURE_X = 7,
     SHIFT_SAMPLES = 8,
 };
 
@@ -120,24 +120,31 @@ static void sum_regions(describer *job, size_t top, size_t height) {
     }
 }
 
+/* The mean square of `count` even steps from -1/2 to 1/2. */
+static double coordinate_variance(size_t count) {
+    return count > 1 ? (count + 1.0) / (12 * (count - 1.0)) : 0;
+}
+
 /* The covariance, or the second moments, of the kernel's features. */
-static void normalise(const describer *job, const moments *region,
+static void normalise(const describer *job, const moments *region, size_t height,
                       double matrix[MAX_FEATURES][MAX_FEATURES]) {
     descriptor_kind kind = job->settings.kind;
     size_t count = feature_count(kind) - 1;
     const double *totals = region->sums + count * (count + 1) / 2, *sum = region->sums;
-    double share = 1 / totals[count], means[MAX_FEATURES] = {0};
-    size_t coordinates = kind == DESCRIPTOR_COLOR ? 2 : kind == DESCRIPTOR_FACE ? 1 : 0;
+    double share = 1.0 / (job->region_width * height), means[MAX_FEATURES] = {0};
     for (size_t i = 0; job->settings.uncentred && i < count; i++)
-        means[i] = totals[i] * share + (i < job->planes                 ? region->shifts[i]
-                                        : i < job->planes + coordinates ? 0.5
-                                                                        : 0);
+        means[i] = totals[i] * share + (i < job->planes                     ? region->shifts[i]
+                                        : has_color(kind) && i >= FEATURE_X ? 0.5
+                                                                            : 0);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j <= i; j++, sum++) {
             double moment = *sum * share * (i == j ? 1 + ROUNDING_GUARD : 1);
             matrix[i][j] = matrix[j][i] =
                 moment - totals[i] * share * totals[j] * share + means[i] * means[j];
         }
+    for (size_t i = FEATURE_X; has_color(kind) && i < count; i++)
+        matrix[i][i] +=
+            (1 + ROUNDING_GUARD) * coordinate_variance(i == FEATURE_X ? job->region_width : height);
 }
 
 /* A descriptor's feature is the kernel's feature `index`, plus shares of U and V. */
@@ -150,9 +157,9 @@ typedef struct recipe {
 #define RGB {0, 0, 1}, {0, -LUMA_BLUE / LUMA_GREEN, -LUMA_RED / LUMA_GREEN}, {0, 1, 0}
 #define AS_IS(index) {(index), 0, 0}
 static const recipe color_recipes[] = {
-    AS_IS(3), AS_IS(4), RGB, AS_IS(5), AS_IS(6), AS_IS(7), AS_IS(8)};
+    AS_IS(7), AS_IS(8), RGB, AS_IS(3), AS_IS(4), AS_IS(5), AS_IS(6)};
 static const recipe face_recipes[] = {
-    AS_IS(3), RGB, AS_IS(0), AS_IS(4), AS_IS(5), AS_IS(6), AS_IS(7)};
+    AS_IS(7), RGB, AS_IS(0), AS_IS(3), AS_IS(4), AS_IS(5), AS_IS(6)};
 /* clang-format on */
 
 static double follow(recipe feature, const double *values) {
@@ -160,21 +167,23 @@ static double follow(recipe feature, const double *values) {
 }
 
 /* Writes a region's matrix, or one diagonal block of a face's, in rows of d. */
-static void finish_region(const describer *job, const moments *region, size_t d, double *matrix) {
+static void finish_region(const describer *job, const moments *region, size_t height, size_t d,
+                          double *matrix) {
     descriptor_kind kind = job->settings.kind;
-    double plain[MAX_FEATURES][MAX_FEATURES] = {{0}};
-    normalise(job, region, plain);
+    double plain[MAX_FEATURES][MAX_FEATURES];
+    normalise(job, region, height, plain);
     const recipe *recipes = kind == DESCRIPTOR_COLOR  ? color_recipes
                             : kind == DESCRIPTOR_FACE ? face_recipes
                                                       : NULL;
     for (size_t i = 0; i < (kind == DESCRIPTOR_FACE ? FACE_HALF : d); i++) {
-        double row[MAX_FEATURES];
-        for (size_t j = 0; j < MAX_FEATURES; j++)
-            row[j] = recipes ? follow(recipes[i], plain[j]) : plain[i][j];
+        double row[MAX_FEATURES - 1];
+        for (size_t j = 0; recipes && j < MAX_FEATURES - 1; j++)
+            row[j] = follow(recipes[i], plain[j]);
         for (size_t j = 0; j <= i; j++)
-            matrix[i * d + j] = matrix[j * d + i] = recipes ? follow(recipes[j], row) : row[j];
+            matrix[i * d + j] = matrix[j * d + i] = recipes ? follow(recipes[j], row) : plain[i][j];
         /* Luma is a blend of red, green and blue, so at any scale the floor must register. */
-        matrix[i * d + i] += fmax(FLOOR, 1e-9 * matrix[i * d + i]);
+        double scaled = 1e-9 * matrix[i * d + i];
+        matrix[i * d + i] += scaled > FLOOR ? scaled : FLOOR;
     }
 }
 
@@ -202,8 +211,8 @@ static spdlrr_status choose_size(describer *job, const frame *picture, spdlrr_er
 
 static spdlrr_status reserve(describer *job, size_t region_height, spdlrr_error *error) {
     job->pitch = row_pitch(job->width);
-    job->strip_rows =
-        size_min(size_min(STRIP_ROWS, region_height), size_groups(STRIP_PIXELS, job->region_width));
+    job->strip_rows = size_min(size_min(PATCH_MAX_ROWS, region_height),
+                               size_groups(STRIP_PIXELS, job->region_width));
     job->strip_used = 0;
     size_t floats = job->planes * (job->strip_rows + 2) * job->pitch;
     if (floats > job->strip_capacity) {
@@ -227,7 +236,7 @@ spdlrr_status describer_run(describer *scratch, const descriptor_settings *setti
         job->settings.kind = DESCRIPTOR_COLOR;
     TRY(choose_size(job, picture, error));
     bool face = settings->kind == DESCRIPTOR_FACE;
-    job->planes = face || job->settings.kind == DESCRIPTOR_COLOR ? 3 : 1;
+    job->planes = has_color(job->settings.kind) ? 3 : 1;
     size_t height = settings->block ? settings->block : job->height;
     TRY(reserve(job, height, error));
     TRY(scaler_start(job->reader, picture, job->width, job->height,
@@ -241,7 +250,7 @@ spdlrr_status describer_run(describer *scratch, const descriptor_settings *setti
             size_t first = part * height / parts, end = (part + 1) * height / parts;
             sum_regions(job, top + first, end - first);
             for (size_t column = 0; column < job->columns; column++)
-                finish_region(job, &job->regions[column], d,
+                finish_region(job, &job->regions[column], end - first, d,
                               matrices + column * d * d + part * FACE_HALF * (d + 1));
         }
         matrices += job->columns * d * d;

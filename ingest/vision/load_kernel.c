@@ -5,15 +5,13 @@
 #include "solver/base/simd.h"
 
 enum {
-    CHUNK = 384, /* bytes; short, so that waiting for memory overlaps with work */
-    CACHE_LINE = 64,
+    CHUNK = 384,    /* bytes; short, so that waiting for memory overlaps with work */
     WHOLE_RUN = 32, /* pixels that fill whole vectors of 16-bit sums */
-    MAX_STEP = 4,
 };
 
 typedef union byte_sums {
-    _Alignas(SIMD_BYTES) uint16_t singles[CHUNK + MAX_STEP * WHOLE_RUN];
-    uint32_t pairs[(CHUNK + MAX_STEP * WHOLE_RUN) / 2];
+    _Alignas(SIMD_BYTES) uint16_t singles[CHUNK + BAND_MAX_STEP * WHOLE_RUN];
+    uint32_t pairs[(CHUNK + BAND_MAX_STEP * WHOLE_RUN) / 2];
 } byte_sums;
 
 SIMD_INLINE float read_sample(const uint8_t *at, sample_type type) {
@@ -85,14 +83,12 @@ SIMD_INLINE void add_run(const uint8_t *restrict line, ptrdiff_t stride, int lin
     }
 }
 
-/* Meanwhile fetches the bytes that lie `ahead`, which may be past the frame. */
 SIMD_INLINE void add_lines(const uint8_t *line, ptrdiff_t stride, int lines, bool first,
                            ptrdiff_t ahead, size_t length, uint16_t *sums) {
     size_t k = 0;
     for (; k + CACHE_LINE <= length; k += CACHE_LINE) {
         for (int y = 0; y < lines; y++)
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            __builtin_prefetch((const void *)((uintptr_t)(line + k + y * stride) + ahead), 0, 2);
+            band_prefetch(line + k + y * stride, ahead);
         add_run(line + k, stride, lines, first, CACHE_LINE, sums + k);
     }
     add_run(line + k, stride, lines, first, length - k, sums + k);
@@ -120,105 +116,73 @@ SIMD_INLINE int32_t single(const uint32_t *pairs, size_t index) {
     return (int32_t)(high ? pairs[index / 2] >> 16 : pairs[index / 2] & UINT16_MAX);
 }
 
-SIMD_INLINE float take_sum(const byte_sums *sums, size_t step, bool halve, size_t x, size_t k) {
+SIMD_INLINE float take_sum(const byte_sums *sums, size_t step, bool halve, size_t x) {
     if (!halve)
-        return sums->singles[step * x + k];
+        return sums->singles[step * x];
     const uint32_t *pairs = sums->pairs + step * x;
-    return 0.5F * (float)(single(pairs, k) + single(pairs, step + k));
+    return 0.5F * (float)(single(pairs, 0) + single(pairs, step));
 }
 
-SIMD_INLINE void take_apart(const byte_sums *restrict sums, size_t step, size_t count, bool halve,
-                            size_t width, float *restrict first, float *restrict second,
-                            float *restrict third) {
-    for (size_t x = 0; x < width; x++) {
-        first[x] = take_sum(sums, step, halve, x, 0);
-        if (count == 3) {
-            second[x] = take_sum(sums, step, halve, x, 1);
-            third[x] = take_sum(sums, step, halve, x, 2);
-        }
-    }
+SIMD_INLINE void take_apart(const byte_sums *restrict sums, size_t step, bool halve, size_t width,
+                            float *restrict row) {
+    for (size_t x = 0; x < width; x++)
+        row[x] = take_sum(sums, step, halve, x);
 }
 
-/* Loads `count` channels, 1 or 3, that follow one another from the first byte of `lead`. */
-SIMD_INLINE void load_bytes(const band *from, const channel *lead, size_t step, size_t count,
-                            bool halve, float *const *rows) {
-    const uint8_t *line = lead->data + (ptrdiff_t)from->top * lead->stride;
+SIMD_INLINE void load_bytes(const band *from, const channel *samples, size_t step, bool halve,
+                            float *row) {
+    const uint8_t *line = samples->data + (ptrdiff_t)from->top * samples->stride;
     byte_sums sums;
-    for (size_t x = 0; x < lead->width; x += CHUNK / step) {
-        size_t width = size_min(CHUNK / step, lead->width - x), length = (width - 1) * step + count;
+    for (size_t x = 0; x < samples->width; x += CHUNK / step) {
+        size_t width = size_min(CHUNK / step, samples->width - x), length = (width - 1) * step + 1;
         size_t whole = size_groups(width, WHOLE_RUN) * WHOLE_RUN;
-        sum_lines(line + x * step, lead->stride, from->height, length, sums.singles);
+        sum_lines(line + x * step, samples->stride, from->height, length, sums.singles);
         if (whole * step > length)
             memset(sums.singles + length, 0, WHOLE_RUN * step * sizeof(uint16_t));
-        for (size_t k = 0; width % 2 && k < count; k++)
-            sums.singles[width * step + k] = sums.singles[(width - 1) * step + k];
+        if (width % 2)
+            sums.singles[width * step] = sums.singles[(width - 1) * step];
         if (halve)
-            take_apart(&sums, step, count, true, whole / 2, rows[0] + x / 2,
-                       rows[count / 2] + x / 2, rows[count - 1] + x / 2);
+            take_apart(&sums, step, true, whole / 2, row + x / 2);
         else
-            take_apart(&sums, step, count, false, whole, rows[0] + x, rows[count / 2] + x,
-                       rows[count - 1] + x);
+            take_apart(&sums, step, false, whole, row + x);
     }
 }
 
-static bool is_dense_bytes(const band *from) {
-    bool dense = from->type == SAMPLE_UINT8 && from->height <= UINT16_MAX / UINT8_MAX;
-    for (size_t k = 0; k < from->count; k++)
-        dense &= from->channels[k].step >= 1 && from->channels[k].step <= MAX_STEP;
-    return dense;
-}
-
-/* Whether `next` has the byte after each one of `first`. */
-static bool follows(const channel *first, const channel *next) {
-    return next->data == first->data + 1 && next->step == first->step &&
-           next->stride == first->stride;
-}
-
-/* Loads RGB or BGR, with or without alpha, in one pass. False for any other layout. */
-static bool load_packed(const band *from, bool halve, float *const *rows) {
-    const channel *all = from->channels;
-    if (from->count < 3 || all->step < 3)
-        return false;
-    size_t first = follows(&all[0], &all[1]) ? 0 : 2;
-    if (!follows(&all[first], &all[1]) || !follows(&all[1], &all[2 - first]))
-        return false;
-    float *ordered[] = {rows[first], rows[1], rows[2 - first]};
-    if (all->step == 3)
-        load_bytes(from, &all[first], 3, 3, halve, ordered);
-    else
-        load_bytes(from, &all[first], 4, 3, halve, ordered);
-    return true;
-}
-
-static void widen(const uint8_t *restrict line, size_t width, float *restrict row) {
-    for (size_t x = 0; x < width; x++)
-        row[x] = line[x];
+static void widen(const uint8_t *line, size_t width, float gain, float offset, float *row) {
+    size_t x = 0;
+    for (; x + FLOAT_LANES <= width; x += FLOAT_LANES) {
+        vint bytes;
+        for (int lane = 0; lane < FLOAT_LANES; lane++)
+            bytes[lane] = line[x + lane];
+        vfloat_store(row + x, gain * __builtin_convertvector(bytes, vfloat) + offset);
+    }
+    for (; x < width; x++)
+        row[x] = gain * line[x] + offset;
 }
 
 static void load_channel(const band *from, const channel *samples, bool halve, float *row) {
     if (samples->step == 1 && from->height == 1 && !halve)
-        widen(samples->data + (ptrdiff_t)from->top * samples->stride, samples->width, row);
+        widen(samples->data + (ptrdiff_t)from->top * samples->stride, samples->width, 1, 0, row);
     else if (samples->step == 1)
-        load_bytes(from, samples, 1, 1, halve, &row);
+        load_bytes(from, samples, 1, halve, row);
     else if (samples->step == 2)
-        load_bytes(from, samples, 2, 1, halve, &row);
+        load_bytes(from, samples, 2, halve, row);
     else if (samples->step == 4)
-        load_bytes(from, samples, 4, 1, halve, &row);
+        load_bytes(from, samples, 4, halve, row);
     else
-        load_bytes(from, samples, samples->step, 1, halve, &row);
+        load_bytes(from, samples, samples->step, halve, row);
 }
 
-static size_t load(const band *from, bool may_halve, float *const *rows) {
+static size_t load(const band *from, size_t halvings, float *const *rows) {
     size_t width = from->channels->width;
-    if (!is_dense_bytes(from)) {
+    if (!band_is_dense_bytes(from)) {
         for (size_t k = 0; k < from->count; k++)
             load_any(from, &from->channels[k], rows[k]);
         return width;
     }
-    if (!load_packed(from, may_halve, rows))
-        for (size_t k = 0; k < from->count; k++)
-            load_channel(from, &from->channels[k], may_halve, rows[k]);
-    return may_halve ? size_groups(width, 2) : width;
+    for (size_t k = 0; k < from->count; k++)
+        load_channel(from, &from->channels[k], halvings > 0, rows[k]);
+    return halvings ? size_groups(width, 2) : width;
 }
 
-const load_kernel SIMD_NAME(load_kernel) = {load};
+const load_kernel SIMD_NAME(load_kernel) = {load, widen};

@@ -21,4 +21,4 @@ library_sources += files(
   'segmenter.c',
   'video.c',
 )
-simd_sources += files('load_kernel.c', 'moment_kernel.c', 'scale_kernel.c')
+simd_sources += files('load_kernel.c', 'moment_kernel.c', 'packed_kernel.c', 'scale_kernel.c')

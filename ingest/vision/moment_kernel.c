@@ -1,21 +1,41 @@
-/* A tile of pixels becomes features in the first-level cache, and is then multiplied out with as
- * many running sums as there are registers. With 32 of those, the first features go at once. Sums
- * pass through three levels (tile, patch, and the caller's doubles), so that none in single
- * precision has many terms. */
+/* A tile is one vector wide and runs down a patch. Its pixels become features in the first-level
+ * cache, which are multiplied out in steps that each fit the registers.
+ *
+ * The coordinates take no products. Down a tile x is constant and y rises evenly, so the running
+ * sum s of a feature, and the running sum of s, give both. Sums pass through three levels (tile,
+ * span, and the caller's doubles), so that none in single precision has many terms. */
 #include "ingest/vision/moment_kernel.h"
 
+#include "ingest/vision/lanes.h"
 #include "ingest/vision/layout.h"
-#include "solver/base/simd.h"
-
-#define UNROLL _Pragma("GCC unroll 32")
 
 enum {
-    TILE = 32, /* vectors */
-    MAX_RUNNING_SUMS = 24,
-    FIRST_ROWS = SIMD_REGISTERS >= 32 ? 6 : 0, /* of the triangle, which need no tile */
+    SPAN = 128 * FLOAT_LANES, /* pixels */
+    MAX_SAMPLED = MAX_FEATURES - 1,
+    MAX_STEPS = 5,
 };
 
-typedef vfloat tile[TILE][MAX_FEATURES - 1];
+typedef struct range {
+    size_t first, end;
+} range;
+
+/* The products of features `rows` and `columns` within the triangle, and the sums of `totals`. */
+typedef struct step {
+    range rows, columns, totals;
+} step;
+
+typedef struct running {
+    vfloat products[MAX_SAMPLED][MAX_SAMPLED], totals[MAX_SAMPLED], ramps[MAX_SAMPLED];
+} running;
+
+typedef struct tile {
+    vfloat *features; /* height x sampled_count */
+    const patch *region;
+    size_t left;
+    vfloat inside; /* 1 in the lanes that lie within the patch, else 0 */
+    vfloat x;
+    float y_end, y_step; /* y_end is that of the row below */
+} tile;
 
 SIMD_INLINE vfloat choose(vint mask, vfloat yes, vfloat no) {
     return (vfloat)((mask & (vint)yes) | (~mask & (vint)no));
@@ -55,21 +75,18 @@ SIMD_INLINE vfloat slant(vfloat dx, vfloat dy) {
     return (vfloat_abs(dx + dy) + faint) / (root(dx * dx + dy * dy) + faint);
 }
 
-SIMD_INLINE void compute_features(descriptor_kind kind, const patch *region, ptrdiff_t at, vfloat x,
-                                  float y, vfloat *features) {
+SIMD_INLINE void compute_features(descriptor_kind kind, const patch *region, ptrdiff_t at,
+                                  vfloat *features) {
     const float *luma = region->planes[0] + at;
     vfloat centre = vfloat_load(luma), left = vfloat_load(luma - 1), right = vfloat_load(luma + 1);
     vfloat above = vfloat_load(luma - region->pitch), below = vfloat_load(luma + region->pitch);
     vfloat slopes[4] = {0.5F * (right - left), 0.5F * (below - above), left + right - 2 * centre,
                         above + below - 2 * centre};
     *features++ = centre - region->shifts[0];
-    if (kind == DESCRIPTOR_COLOR || kind == DESCRIPTOR_FACE) {
+    if (has_color(kind)) {
         *features++ = vfloat_load(region->planes[1] + at) - region->shifts[1];
         *features++ = vfloat_load(region->planes[2] + at) - region->shifts[2];
-        *features++ = x;
     }
-    if (kind == DESCRIPTOR_COLOR)
-        *features++ = y - (vfloat){0};
     if (kind == DESCRIPTOR_FACE) {
         *features++ = vfloat_abs(slopes[0]);
         *features++ = vfloat_abs(slopes[1]);
@@ -87,58 +104,117 @@ SIMD_INLINE void compute_features(descriptor_kind kind, const patch *region, ptr
     }
 }
 
-SIMD_INLINE size_t triangle(size_t rows) {
-    return rows * (rows + 1) / 2;
+SIMD_INLINE size_t entry(size_t row, size_t column) {
+    return row * (row + 1) / 2 + column;
 }
 
-/* Adds to rows `first` to `end` - 1 of the triangle. The last of `count` features is the 1, whose
- * product with itself is left out. */
-SIMD_INLINE void multiply(const vfloat *features, size_t count, size_t first, size_t end,
-                          vfloat *sums) {
-    UNROLL for (size_t j = 0; j < end; j++) {
-        UNROLL for (size_t i = first; i < end; i++) {
-            size_t k = triangle(i) + j - triangle(first);
-            if (j <= i && i < count - 1)
-                sums[k] += features[i] * features[j];
-            else if (j < i)
-                sums[k] += features[j];
+/* The features that come from pixels. */
+SIMD_INLINE size_t sampled_count(descriptor_kind kind) {
+    return feature_count(kind) - (has_color(kind) ? 3 : 1);
+}
+
+/* The first step is taken while the features are computed, so it has fewer registers to spare. */
+SIMD_INLINE step choose_step(descriptor_kind kind, size_t index) {
+    /* For 16 and for 32 registers, and for 5, 7 and 9 features. */
+    static const step steps[2][3][MAX_STEPS] = {
+        {
+            {{{0, 3}, {0, 3}, {0, 1}}, {{3, 5}, {0, 5}, {1, 5}}},
+            {{{0, 3}, {0, 3}, {0}},
+             {{3, 7}, {0, 3}, {0}},
+             {{3, 7}, {3, 4}, {0, 4}},
+             {{4, 7}, {4, 7}, {4, 7}}},
+            {{{0, 3}, {0, 3}, {0, 1}},
+             {{3, 7}, {0, 3}, {0}},
+             {{3, 7}, {3, 7}, {5, 6}},
+             {{7, 9}, {0, 4}, {1, 5}},
+             {{7, 9}, {4, 9}, {6, 9}}},
+        },
+        {
+            {{{0, 5}, {0, 5}, {0, 5}}},
+            {{{0, 5}, {0, 5}, {0, 2}}, {{5, 7}, {0, 7}, {2, 7}}},
+            {{{0, 6}, {0, 6}, {0}}, {{6, 8}, {0, 8}, {0, 5}}, {{8, 9}, {0, 9}, {5, 9}}},
+        },
+    };
+    return steps[SIMD_REGISTERS >= 32][(sampled_count(kind) - 5) / 2][index];
+}
+
+#define EACH(k, within) UNROLL for (size_t k = (within).first; (k) < (within).end; (k)++)
+
+SIMD_INLINE void add_pixels(descriptor_kind kind, step part, const vfloat *features,
+                            running *sums) {
+    EACH(j, part.columns) {
+        EACH(i, part.rows) {
+            if (j <= i)
+                sums->products[i][j] += features[i] * features[j];
+        }
+    }
+    EACH(i, part.totals) {
+        sums->totals[i] += features[i];
+        if (has_color(kind))
+            sums->ramps[i] += sums->totals[i];
+    }
+}
+
+SIMD_INLINE void flush(descriptor_kind kind, step part, const tile *column, const running *sums,
+                       vfloat *restrict products) {
+    size_t count = sampled_count(kind);
+    EACH(j, part.columns) {
+        EACH(i, part.rows) {
+            if (j <= i)
+                products[entry(i, j)] += column->inside * sums->products[i][j];
+        }
+    }
+    EACH(i, part.totals) {
+        vfloat total = column->inside * sums->totals[i], ramp = column->inside * sums->ramps[i];
+        products[entry(feature_count(kind) - 1, i)] += total;
+        if (has_color(kind)) {
+            products[entry(count, i)] += column->x * total;
+            products[entry(count + 1, i)] += column->y_end * total - column->y_step * ramp;
         }
     }
 }
 
-/* Moves the running sums of rows `first` to `end` - 1 to the products. */
-SIMD_INLINE void flush(vfloat *sums, size_t first, size_t end, vfloat *products) {
-    UNROLL for (size_t k = 0; k < triangle(end) - triangle(first); k++) {
-        products[triangle(first) + k] += sums[k];
-        sums[k] = (vfloat){0};
-    }
+SIMD_INLINE void take_step(descriptor_kind kind, size_t index, const tile *column,
+                           vfloat *restrict products) {
+    const patch region = *column->region;
+    step part = choose_step(kind, index);
+    size_t count = sampled_count(kind), at = column->left;
+    vfloat *features = column->features, *end = features + region.height * count;
+    running sums = {0};
+    do {
+        if (index == 0)
+            compute_features(kind, &region, at, features);
+        add_pixels(kind, part, features, &sums);
+        at += region.pitch;
+    } while ((features += count) < end);
+    flush(kind, part, column, &sums, products);
 }
 
-/* Rows `first` to `end` - 1 of the triangle, as far as the kind has them. */
-SIMD_INLINE void multiply_rows(tile features, size_t used, size_t count, size_t first, size_t end,
-                               vfloat *products) {
-    end = end < count ? end : count;
-    if (first >= end)
-        return;
-    vfloat sums[MAX_RUNNING_SUMS] = {0};
-    for (size_t t = 0; t < used; t++)
-        multiply(features[t], count, first, end, sums);
-    flush(sums, first, end, products);
+SIMD_INLINE void take_step_of(descriptor_kind kind, size_t index, const tile *column,
+                              vfloat *products) {
+    if (index == 0)
+        take_step(kind, 0, column, products);
+    else if (index == 1)
+        take_step(kind, 1, column, products);
+    else if (index == 2)
+        take_step(kind, 2, column, products);
+    else if (index == 3)
+        take_step(kind, 3, column, products);
+    else
+        take_step(kind, 4, column, products);
 }
 
-SIMD_INLINE void finish_tile(tile features, size_t used, size_t count, vfloat *first_sums,
-                             vfloat *products) {
-    flush(first_sums, 0, FIRST_ROWS, products);
-    if (SIMD_REGISTERS >= 32) {
-        multiply_rows(features, used, count, 6, 8, products);
-        multiply_rows(features, used, count, 8, 10, products);
-        return;
-    }
-    multiply_rows(features, used, count, 0, 4, products);
-    multiply_rows(features, used, count, 4, 6, products);
-    UNROLL for (size_t row = 6; row < MAX_FEATURES; row++) {
-        multiply_rows(features, used, count, row, row + 1, products);
-    }
+/* Inlined, the steps would share registers with one another, and their sums spill to memory. */
+static __attribute__((noinline)) void take_any_step(descriptor_kind kind, size_t index,
+                                                    const tile *column, vfloat *products) {
+    if (kind == DESCRIPTOR_TEXTURE)
+        take_step_of(DESCRIPTOR_TEXTURE, index, column, products);
+    else if (kind == DESCRIPTOR_COLOR)
+        take_step_of(DESCRIPTOR_COLOR, index, column, products);
+    else if (kind == DESCRIPTOR_FACE)
+        take_step_of(DESCRIPTOR_FACE, index, column, products);
+    else
+        take_step_of(DESCRIPTOR_RICH, index, column, products);
 }
 
 SIMD_INLINE float sum_lanes(vfloat x) {
@@ -152,41 +228,34 @@ SIMD_INLINE float sum_lanes(vfloat x) {
 }
 
 SIMD_INLINE void accumulate_kind(descriptor_kind kind, patch region, double *sums) {
-    size_t count = feature_count(kind), used = 0;
-    tile kept;
-    vfloat products[MAX_PRODUCTS], first_sums[MAX_RUNNING_SUMS] = {0}, lanes = {0};
-    UNROLL for (size_t k = 0; k < triangle(count); k++) {
-        products[k] = (vfloat){0};
-    }
+    size_t count = feature_count(kind);
+    vfloat features[PATCH_MAX_ROWS * MAX_SAMPLED], lanes = {0};
     for (int lane = 0; lane < FLOAT_LANES; lane++)
         lanes[lane] = lane;
-    for (size_t row = 0; row < region.height; row++) {
-        float y = region.y_first + row * region.y_step;
-        vfloat columns = lanes;
-        for (size_t x = 0; x < region.width; x += FLOAT_LANES, columns += (float)FLOAT_LANES) {
-            vfloat features[MAX_FEATURES - 1];
-            compute_features(kind, &region, row * region.pitch + x, columns * region.x_step - 0.5F,
-                             y, features);
-            if (__builtin_expect(x + FLOAT_LANES > region.width, false)) {
-                UNROLL for (size_t k = 0; k < count - 1; k++) {
-                    features[k] = choose(columns < (float)region.width, features[k], (vfloat){0});
-                }
+    tile column = {features, &region, .y_end = region.y_first + region.height * region.y_step,
+                   .y_step = region.y_step};
+    for (size_t left = 0; left < region.width;) {
+        vfloat products[MAX_PRODUCTS];
+        UNROLL for (size_t k = 0; k < entry(count, 0); k++) {
+            products[k] = (vfloat){0};
+        }
+        for (size_t end = size_min(left + SPAN, region.width); left < end; left += FLOAT_LANES) {
+            column.left = left;
+            column.inside =
+                choose(lanes + (float)left < (float)region.width, 1 - (vfloat){0}, (vfloat){0});
+            column.x = (lanes + (float)left) * region.x_step - 0.5F;
+            UNROLL for (size_t index = 0; index < MAX_STEPS; index++) {
+                if (choose_step(kind, index).rows.end > 0)
+                    take_any_step(kind, index, &column, products);
             }
-            multiply(features, count, 0, FIRST_ROWS, first_sums);
-            UNROLL for (size_t k = 0; k < count - 1; k++) {
-                kept[used][k] = features[k];
-            }
-            if (++used == TILE) {
-                finish_tile(kept, used, count, first_sums, products);
-                used = 0;
+        }
+        UNROLL for (size_t i = 0; i < count; i++) {
+            UNROLL for (size_t j = 0; j <= i; j++) {
+                if (j < sampled_count(kind))
+                    sums[entry(i, j)] += sum_lanes(products[entry(i, j)]);
             }
         }
     }
-    if (used)
-        finish_tile(kept, used, count, first_sums, products);
-    for (size_t k = 0; k < triangle(count) - 1; k++)
-        sums[k] += sum_lanes(products[k]);
-    sums[triangle(count) - 1] += (double)(region.width * region.height);
 }
 
 static void accumulate(descriptor_kind kind, const patch *region, double *sums) {

@@ -8,18 +8,24 @@ enum {
     /* Every kind's features end with the constant 1, whose products are the plain sums. */
     MAX_FEATURES = 10,
     MAX_PRODUCTS = MAX_FEATURES * (MAX_FEATURES + 1) / 2,
+    PATCH_MAX_ROWS = 64,
 };
 
 /* Colour is summed as Y, U = B - Y and V = R - Y. Red, green and blue are so alike that single
  * precision would lose their differences.
  *
  *   texture  Y |Yx| |Yy| |Yxx| |Yyy| 1
- *   color    Y U V x y |Yx| |Yy| |Yxx| |Yyy| 1
- *   face     Y U V x |Yx| |Yy| |sin + cos of the gradient's angle| |Hy| 1
+ *   color    Y U V |Yx| |Yy| |Yxx| |Yyy| x y 1
+ *   face     Y U V |Yx| |Yy| |sin + cos of the gradient's angle| |Hy| x y 1
  *   rich     Y Yx Yy Yxx Yyy, the square roots of the last four's magnitudes, 1
  */
 static inline size_t feature_count(descriptor_kind kind) {
-    return kind == DESCRIPTOR_TEXTURE ? 6 : kind == DESCRIPTOR_FACE ? 9 : 10;
+    return kind == DESCRIPTOR_TEXTURE ? 6 : 10;
+}
+
+/* Whether the features include U and V, and with them x and y. */
+static inline bool has_color(descriptor_kind kind) {
+    return kind == DESCRIPTOR_COLOR || kind == DESCRIPTOR_FACE;
 }
 
 /* A rectangle in planes that hold one more sample on every side, and have row margins. */
@@ -32,7 +38,8 @@ typedef struct patch {
 } patch;
 
 typedef struct moment_kernel {
-    /* Adds the patch's sums of products to the lower triangle `sums`, row by row. */
+    /* Adds the patch's sums of products to the lower triangle `sums`, row by row, but for
+     * those among x, y and 1, which the size alone gives. */
     void (*accumulate)(descriptor_kind kind, const patch *region, double *sums);
 } moment_kernel;
 

@@ -1,10 +1,12 @@
 #include "ingest/vision/scale_kernel.h"
 
-#include "solver/base/simd.h"
+#include "ingest/vision/lanes.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
+enum {
+    /* AVX-512 picks each output's inputs from two vectors in one instruction. Without it, a few
+     * more taps on inputs as they lie are quicker. */
+    RUN = FLOAT_LANES == 16 ? 1 : FLOAT_LANES,
+};
 
 SIMD_INLINE void blend_rows(const float *const *rows, const float *weights, size_t count,
                             size_t width, float *restrict row) {
@@ -30,73 +32,78 @@ static void blend(const float *const *rows, const float *weights, size_t count, 
         blend_rows(rows, weights, count, width, row);
 }
 
-/* from[offsets], for offsets below twice the lanes. A permutation is far quicker than a gather. */
-SIMD_INLINE vfloat pick(const float *from, vint offsets) {
-#if defined __AVX512F__
-    return _mm512_permutex2var_ps(vfloat_load(from), (__m512i)offsets,
-                                  vfloat_load(from + FLOAT_LANES));
-#elif defined __AVX2__
-    return _mm256_blendv_ps(
-        _mm256_permutevar8x32_ps(vfloat_load(from), (__m256i)offsets),
-        _mm256_permutevar8x32_ps(vfloat_load(from + FLOAT_LANES), (__m256i)offsets),
-        (__m256)(offsets >= (int)FLOAT_LANES));
-#else
-    return (vfloat){from[offsets[0]], from[offsets[1]], from[offsets[2]], from[offsets[3]]};
-#endif
+static void halve(float *row, size_t width) {
+    for (size_t x = 0; x < width; x += FLOAT_LANES) {
+        vfloat a = vfloat_load(row + 2 * x), b = vfloat_load(row + 2 * x + FLOAT_LANES);
+        vfloat sums = lanes_alternate(a, b, 0) + lanes_alternate(a, b, 1);
+        vfloat_store(row + x, 0.5F * lanes_in_order(sums));
+    }
 }
 
-static void halve(float *row, size_t width) {
-    vint even = {0};
-    for (int lane = 0; lane < FLOAT_LANES; lane++)
-        even[lane] = 2 * lane;
-    for (size_t x = 0; x < width; x += FLOAT_LANES)
-        vfloat_store(row + x, 0.5F * (pick(row + 2 * x, even) + pick(row + 2 * x, even + 1)));
+/* from[offsets + tap + shift], for offsets below twice the lanes and a shift below 4. `near` if the
+ * whole index is below that: then all taps share their loads. */
+SIMD_INLINE vfloat pick(const float *from, vint offsets, size_t tap, int shift, bool near) {
+    if (RUN == 1) {
+        from += near ? 0 : tap + shift;
+        return lanes_pick(vfloat_load(from), vfloat_load(from + FLOAT_LANES),
+                          offsets + (near ? (int)tap + shift : 0));
+    }
+    /* Half of all loads of eight lanes would straddle two cache lines. */
+    return RUN == 8 ? lanes_shifted(from + tap, shift) : vfloat_load(from + tap + shift);
+}
+
+SIMD_INLINE void add_taps(filter across, size_t taps, size_t x, vint offsets, bool near,
+                          size_t count, size_t pitch, const float *from, vfloat *sums) {
+    for (size_t tap = 0; tap < taps; tap += 4) {
+        UNROLL for (int shift = 0; shift < 4; shift++) {
+            if (tap + shift >= taps)
+                continue;
+            vfloat weight = vfloat_load(across.weights + (tap + shift) * across.pitch + x);
+            for (size_t k = 0; k < count; k++)
+                sums[k] += weight * pick(from + k * pitch, offsets, tap, shift, near);
+        }
+    }
 }
 
 SIMD_INLINE void resample_rows(filter across, size_t taps, size_t count, size_t pitch,
-                               const float *restrict input, size_t width, float *restrict output) {
+                               const float *restrict input, size_t width, float *const *outputs) {
+    float *to[3];
+    memcpy(to, outputs, count * sizeof *to);
     for (size_t x = 0; x < width; x += FLOAT_LANES) {
         vint offsets;
         memcpy(&offsets, across.starts + x, sizeof offsets);
         offsets -= across.starts[x];
-        const float *from = input + across.starts[x], *weights = across.weights + x;
+        const float *from = input + across.starts[x];
         vfloat sums[3] = {0};
-        /* Where two vectors hold the inputs of all taps, they are loaded once. */
-        if (across.starts[x + FLOAT_LANES - 1] - across.starts[x] + taps <= (size_t)2 * FLOAT_LANES)
-            for (size_t t = 0; t < taps; t++)
-                for (size_t k = 0; k < count; k++)
-                    sums[k] += vfloat_load(weights + t * across.pitch) *
-                               pick(from + k * pitch, offsets + (int)t);
+        if (RUN > 1 || offsets[FLOAT_LANES - 1] + taps <= (size_t)2 * FLOAT_LANES)
+            add_taps(across, taps, x, offsets, true, count, pitch, from, sums);
         else
-            for (size_t t = 0; t < taps; t++)
-                for (size_t k = 0; k < count; k++)
-                    sums[k] += vfloat_load(weights + t * across.pitch) *
-                               pick(from + k * pitch + t, offsets);
+            add_taps(across, taps, x, offsets, false, count, pitch, from, sums);
         for (size_t k = 0; k < count; k++)
-            vfloat_store(output + k * pitch + x, sums[k]);
+            vfloat_store(to[k] + x, sums[k]);
     }
 }
 
 SIMD_INLINE void resample_count(const filter *across, size_t count, size_t pitch,
-                                const float *input, size_t width, float *output) {
+                                const float *input, size_t width, float *const *outputs) {
     if (across->taps == 2)
-        resample_rows(*across, 2, count, pitch, input, width, output);
+        resample_rows(*across, 2, count, pitch, input, width, outputs);
     else if (across->taps == 6)
-        resample_rows(*across, 6, count, pitch, input, width, output);
+        resample_rows(*across, 6, count, pitch, input, width, outputs);
     else if (across->taps == 5)
-        resample_rows(*across, 5, count, pitch, input, width, output);
+        resample_rows(*across, 5, count, pitch, input, width, outputs);
     else
-        resample_rows(*across, across->taps, count, pitch, input, width, output);
+        resample_rows(*across, across->taps, count, pitch, input, width, outputs);
 }
 
 static void resample(const filter *across, size_t count, size_t pitch, const float *input,
-                     size_t width, float *output) {
+                     size_t width, float *const *outputs) {
     if (count == 1)
-        resample_count(across, 1, pitch, input, width, output);
+        resample_count(across, 1, pitch, input, width, outputs);
     else if (count == 2)
-        resample_count(across, 2, pitch, input, width, output);
+        resample_count(across, 2, pitch, input, width, outputs);
     else
-        resample_count(across, 3, pitch, input, width, output);
+        resample_count(across, 3, pitch, input, width, outputs);
 }
 
 SIMD_INLINE void mix_rows(const float matrix[3][4], float *const *inputs, size_t input_count,
@@ -130,4 +137,4 @@ static void mix(const float matrix[3][4], float *const *inputs, size_t input_cou
         mix_rows(matrix, inputs, 1, width, outputs, 1);
 }
 
-const scale_kernel SIMD_NAME(scale_kernel) = {blend, halve, resample, mix};
+const scale_kernel SIMD_NAME(scale_kernel) = {RUN, blend, halve, resample, mix};

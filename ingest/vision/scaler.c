@@ -20,8 +20,9 @@ typedef struct plan {
     size_t from_width, from_height, width, height;
     bool cubic;
     filter down, across;
-    size_t group, halved_width; /* rows are first averaged in groups, and columns in pairs */
-    float *rows;                /* SLOTS x count x pitch */
+    size_t group, halvings,
+        halved_width; /* rows are first averaged in groups, and columns in pairs */
+    float *rows;      /* SLOTS x count x pitch */
     size_t pitch;
     size_t loaded[MAX_TAPS]; /* the group that each of the loaded rows holds */
 } plan;
@@ -29,10 +30,12 @@ typedef struct plan {
 struct scaler {
     const scale_kernel *kernel;
     const load_kernel *loader;
+    const packed_kernel *packed;
     layout pixels;
     float mix[3][4];
     size_t outputs, plan_count;
     plan plans[3];
+    bool direct; /* one plane of bytes gives the one output, at its own size */
 };
 
 static double filter_shape(double distance, bool cubic) {
@@ -44,17 +47,20 @@ static double filter_shape(double distance, bool cubic) {
     return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
 }
 
-/* `ratio` is inputs per output. Starts reach past both ends, where the edge sample repeats. */
-static bool filter_build(filter *made, double ratio, size_t count, bool cubic) {
+/* `ratio` is inputs per output. Starts reach past both ends, where the edge sample repeats. Within
+ * a `run` of outputs they follow one another, and the filter is wider by as much as they drift. */
+static bool filter_build(filter *made, double ratio, size_t count, bool cubic, size_t run) {
     double stretch = fmax(ratio, 1), radius = ratio == 1 ? 0.5 : (cubic ? 2 : 1) * stretch;
-    made->taps = (size_t)ceil(2 * radius);
+    double drift = (run - 1) * (ratio - 1);
+    made->taps = (size_t)ceil(2 * radius + fabs(drift));
     made->pitch = row_pitch(count);
     made->starts = NEW(int32_t, 1, made->pitch);
     made->weights = NEW(float, made->taps, made->pitch);
     if (!made->starts || !made->weights)
         return false;
     for (size_t x = 0; x < count; x++) {
-        double centre = (x + 0.5) * ratio - 0.5, start = floor(centre - radius) + 1, total = 0;
+        double centre = (x + 0.5) * ratio - 0.5, lead = (x - x % run + 0.5) * ratio - 0.5;
+        double start = floor(lead + fmin(drift, 0) - radius) + 1 + x % run, total = 0;
         made->starts[x] = (int32_t)start;
         for (size_t t = 0; t < made->taps; t++)
             total += filter_shape((start + t - centre) / stretch, cubic);
@@ -76,17 +82,18 @@ static void plan_clear(plan *way) {
     *way = (plan){0};
 }
 
-static bool plan_build(plan *way) {
+static bool plan_build(plan *way, size_t run) {
     double ratio = (double)way->from_width / way->width;
     way->halved_width = way->from_width;
     while (ratio >= 2) {
         ratio /= 2;
+        way->halvings++;
         way->halved_width = size_groups(way->halved_width, 2);
     }
     way->group = (size_t)1 << ilogb(fmax(1, (double)way->from_height / way->height));
     double groups = (double)way->from_height / way->group;
-    if (!filter_build(&way->across, ratio, way->width, way->cubic) ||
-        !filter_build(&way->down, groups / way->height, way->height, way->cubic))
+    if (!filter_build(&way->across, ratio, way->width, way->cubic, run) ||
+        !filter_build(&way->down, groups / way->height, way->height, way->cubic, 1))
         return false;
     way->pitch = row_pitch(size_max(way->from_width, way->width));
     way->rows = NEW(float, SLOTS * way->count, way->pitch);
@@ -94,7 +101,7 @@ static bool plan_build(plan *way) {
 }
 
 static spdlrr_status plan_start(plan *way, const channel *from, size_t count, size_t width,
-                                size_t height, bool cubic, spdlrr_error *error) {
+                                size_t height, bool cubic, size_t run, spdlrr_error *error) {
     if (way->from_width != from->width || way->from_height != from->height || way->width != width ||
         way->height != height || way->cubic != cubic || way->count != count) {
         plan_clear(way);
@@ -104,7 +111,7 @@ static spdlrr_status plan_start(plan *way, const channel *from, size_t count, si
                       .width = width,
                       .height = height,
                       .cubic = cubic};
-        if (!plan_build(way)) {
+        if (!plan_build(way, run)) {
             way->count = 0; /* so that it matches no frame */
             return FAIL_MEMORY(error);
         }
@@ -126,7 +133,9 @@ static void load_halved(const scaler *reader, const plan *way, size_t top, size_
     for (size_t k = 0; k < way->count; k++)
         rows[k] = plan_row(way, slot, k);
     band from = {way->channels, way->count, reader->pixels.type, top, height};
-    size_t width = reader->loader->load(&from, way->from_width > way->halved_width, rows);
+    size_t width = reader->packed->load(&from, way->halvings, rows);
+    if (width == 0)
+        width = reader->loader->load(&from, way->halvings, rows);
     for (; width > way->halved_width; width = size_groups(width, 2))
         for (size_t k = 0; k < way->count; k++) {
             row_extend(rows[k], width, 1);
@@ -162,16 +171,20 @@ static void scale_down(const scaler *reader, plan *way, size_t y) {
                               plan_row(way, BLENDED, k));
 }
 
-/* Returns the slot that holds row y at the output size. */
-static size_t scale_channels(const scaler *reader, plan *way, size_t y) {
+/* Makes row y at the output size in `rows`, or points them to where it lies already. */
+static void scale_channels(const scaler *reader, plan *way, size_t y, float **rows) {
     scale_down(reader, way, y);
-    if (way->across.taps == 1)
-        return BLENDED;
-    for (size_t k = 0; k < way->count; k++)
-        row_extend(plan_row(way, BLENDED, k), way->halved_width, MAX_TAPS);
-    reader->kernel->resample(&way->across, way->count, way->pitch, plan_row(way, BLENDED, 0),
-                             way->width, plan_row(way, FINISHED, 0));
-    return FINISHED;
+    for (size_t k = 0; k < way->count; k++) {
+        if (way->across.taps == 1)
+            rows[k] = plan_row(way, BLENDED, k);
+        else
+            row_extend(plan_row(way, BLENDED, k), way->halved_width, MAX_TAPS);
+        if (!rows[k])
+            rows[k] = plan_row(way, FINISHED, k);
+    }
+    if (way->across.taps > 1)
+        reader->kernel->resample(&way->across, way->count, way->pitch, plan_row(way, BLENDED, 0),
+                                 way->width, rows);
 }
 
 spdlrr_status scaler_new(isa set, scaler **result, spdlrr_error *error) {
@@ -180,6 +193,7 @@ spdlrr_status scaler_new(isa set, scaler **result, spdlrr_error *error) {
         return FAIL_MEMORY(error);
     reader->kernel = ISA_SELECT(set, scale_kernel);
     reader->loader = ISA_SELECT(set, load_kernel);
+    reader->packed = ISA_SELECT(set, packed_kernel);
     *result = reader;
     return SPDLRR_OK;
 }
@@ -218,24 +232,35 @@ spdlrr_status scaler_start(scaler *reader, const frame *picture, size_t width, s
         pixels->count = 1;
     for (size_t k = 0; k < 12; k++)
         reader->mix[k / 4][k % 4] = (float)pixels->mix[k / 4][k % 4];
+    reader->direct = pixels->count == 1 && reader->outputs == 1 && pixels->type == SAMPLE_UINT8 &&
+                     pixels->channels->step == 1 &&
+                     same_size(pixels->channels, &(channel){.width = width, .height = height});
     reader->plan_count = 0;
     for (size_t k = 0, count; k < pixels->count; k += count) {
         const channel *from = &pixels->channels[k];
         for (count = 1; k + count < pixels->count && same_size(from, from + count);)
             count++;
         TRY(plan_start(&reader->plans[reader->plan_count++], from, count, width, height,
-                       same_size(from, pixels->channels), error));
+                       same_size(from, pixels->channels), reader->kernel->run, error));
     }
     return SPDLRR_OK;
 }
 
 void scaler_row(scaler *reader, size_t y, float *const *rows) {
+    if (reader->direct) {
+        const channel *plane = reader->pixels.channels;
+        reader->loader->widen(plane->data + (ptrdiff_t)y * plane->stride, plane->width,
+                              reader->mix[0][0], reader->mix[0][3], rows[0]);
+        return;
+    }
+    /* The outputs' own rows hold the channels meanwhile, which leaves more of the cache. */
     float *inputs[3] = {0};
+    for (size_t k = 0; k < reader->outputs; k++)
+        inputs[k] = rows[k];
     size_t count = 0;
     for (plan *way = reader->plans; way < reader->plans + reader->plan_count; way++) {
-        size_t slot = scale_channels(reader, way, y);
-        for (size_t k = 0; k < way->count; k++)
-            inputs[count++] = plan_row(way, slot, k);
+        scale_channels(reader, way, y, inputs + count);
+        count += way->count;
     }
     reader->kernel->mix(reader->mix, inputs, count, reader->plans[0].width, rows, reader->outputs);
 }
