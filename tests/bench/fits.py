@@ -2,7 +2,8 @@
 
 --reference names a Python file with fit(X). Without one, the peer is only the logarithms that any
 solver needs, by pyRiemann, so each ratio is a lower bound. The peer gets the same atoms and the
-better of one and two threads. The command and the wire also store and code every point.
+better of one and two threads. The command is timed on the atoms alone, which it also stores, syncs
+and caches, and then on all points, which like the wire it also codes.
 """
 
 import runpy
@@ -94,7 +95,9 @@ def compare(name: str, points: Array, dictionary: int | None, peer: Peer) -> Non
     del estimator
     size = len(atoms)
     ours = [through_c(points, size, 1), through_c(points, size, 0), python]
-    ours += [through_command(points, size), through_wire(points, size)]
+    ours.append(through_command(atoms, size))
+    ours.append(through_command(points, size) if size < len(points) else ours[-1])
+    ours.append(through_wire(points, size))
     other = peer.seconds(atoms)
     cells = " | ".join(f"{own:.3g}" for own in (*ours, other))
     shape = f"{len(points):,} | {points.shape[1]} | {size:,} | {rank} | {passes}"
@@ -109,8 +112,10 @@ def main() -> None:
     given = parser.parse_args()
     peer = Peer(runpy.run_path(given.reference)["fit"] if given.reference else logarithms)
     print(
-        "| Set | n | d | Atoms | Rank | Passes | C, 1 thread | C | Python | Command | Wire | Peer "
-        "| Python's lead | Command's lead |\n" + "|---" * 14 + "|"
+        "| Set | n | d | Atoms | Rank | Passes | C, 1 thread | C | Python | Command "
+        "| Command, all n | Wire, all n | Peer | Python's lead | Command's lead |\n"
+        + "|---" * 15
+        + "|"
     )
     for path in sorted(given.data.glob("matrices/*.npy")) if given.data else []:
         if given.only in path.name:

@@ -2,14 +2,14 @@
 
 import argparse
 import json
-import os
 import subprocess
 import time
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("SPDLRR", ROOT / "build" / "spdlrr")).resolve()
+from serving import PROGRAM, ROOT
+
+__all__ = ["PROGRAM", "ROOT", "options", "spdlrr", "timed"]
 
 
 def options(description: str | None) -> argparse.ArgumentParser:
