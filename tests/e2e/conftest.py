@@ -4,12 +4,9 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("SPDLRR", ROOT / "build" / "spdlrr")).resolve()
+from serving import PROGRAM
 
 # The Python package runs from its sources, on the library of the same build.
 os.environ.setdefault("SPDLRR_LIBRARY", str(PROGRAM.parent / "include" / "libspdlrr.so"))

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import PROGRAM, ROOT
+from serving import PROGRAM, ROOT
 
 
 def examples(page, language):

@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 import pytest
 import spdlrr as package
-from conftest import ROOT
 from pyriemann.estimation import Covariances
+from serving import ROOT
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression

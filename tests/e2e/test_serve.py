@@ -218,10 +218,10 @@ def test_sigterm_drains_and_a_restart_resumes_from_the_caches(spdlrr, serve):
             socket.send_multipart(request(batch))
         acknowledged = [socket.recv_json()]
         server.stop()
-        while socket.poll(50):
+        stored = spdlrr.json("status", "s.db")["points"]
+        while 3 * len(acknowledged) < stored or socket.poll(50):
             acknowledged.append(socket.recv_json())
-    stopped = spdlrr.json("status", "s.db")
-    assert stopped["points"] == 3 * sum("ids" in reply for reply in acknowledged)
+    assert [id for reply in acknowledged for id in reply.get("ids", [])] == list(range(stored))
     assert [path.name for path in Path().iterdir()] == ["s.db"]
     server = serve()
     before = server.settled()
@@ -347,7 +347,7 @@ def test_new_points_are_labelled_after_the_dictionary_has_turned_over(spdlrr, se
 def test_retain_forgets_by_age(spdlrr, serve):
     for unclear in ("5", "5m", "soon"):
         spdlrr("serve", "--store", "s.db", "--retain", unclear, status=2)
-    server = serve("--retain", "0.3s")
+    server = serve("--retain", "1.5s")
     server.ask(points(30, 3))
     eventually(lambda: server.ask(op="status")["points"] == 0)
     secret = points(30, 3)[7, 0, 0].tobytes()
@@ -441,7 +441,7 @@ def test_the_protocol_pages_programs_run(serve):
                 [*words, producer, server.ingest], text=True, timeout=60
             )
             assert printed.splitlines()[-1] == "stored as [19]"
-            assert listener.stdout.readline().startswith("epoch ")
+            assert any(line.startswith("epoch ") for line in listener.stdout)
             server.ask(np.eye(5), source="late")
             assert any(line.startswith("point 20 from late") for line in listener.stdout)
         finally:

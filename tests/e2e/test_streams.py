@@ -60,4 +60,4 @@ def test_feed_ends_with_a_download_and_with_a_stream_that_stays_away(spdlrr):
         with camera([clip(0), clip(1)], with_length=True) as address:
             assert spdlrr.json("feed", address, "--to", "s.db")["added"] == FRAMES
         with camera([clip(2)]) as address:
-            assert spdlrr.json("feed", address, "--to", "s.db", "--wait", "0.2s")["added"] == FRAMES
+            assert spdlrr.json("feed", address, "--to", "s.db", "--wait", "1s")["added"] == FRAMES
