@@ -6,18 +6,25 @@
  * S_t, S_b and S_w are the total, between-class and within-class scatter. M is the scatter of
  * X - X Z plus that of X - L X, so it is small where a sample stays close to both its principal and
  * its salient features. Each denominator gets a ridge, or it would favour directions in which the
- * samples happen not to vary. */
+ * samples happen not to vary.
+ *
+ * Left free, the labelled ratio spends every column on the one best contrast and on directions that
+ * hardly vary, and the other classes run together. So P must contain Fisher's discriminants of the
+ * same two matrices, and the ratio chooses the columns beyond them. */
 #include "solver/latent/project.h"
 
 #include <cblas.h>
+#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
 #include "solver/base/parallel.h"
 #include "solver/tasks/vectors.h"
 
-/* The ridge and the default kappa M, each as a share of the trace that it is added to. */
+/* The ridge and the default kappa M, each as a share of the trace that it is added to. With
+ * labels, the ridge is the least one plus what the noise in S_w calls for. */
 #define RIDGE 0.1
+#define LEAST_RIDGE 0.05
 #define CODE_SHARE 0.1
 
 /* The trace-ratio problem in the samples' principal axes. */
@@ -29,7 +36,9 @@ typedef struct criterion {
     double *coordinates; /* count x rank, centred, in units of values[0] */
     double *above;       /* rank x rank: the numerator's matrix */
     double *below;       /* the denominator's */
+    double ridge;
     size_t classes;
+    size_t fixed; /* how many of the first axes P must contain */
 } criterion;
 
 static void criterion_free(criterion *problem) {
@@ -127,6 +136,19 @@ static size_t number_classes(const int *labels, size_t count, int *seen, size_t 
     return distinct;
 }
 
+/* The ridge that Ledoit and Wolf's shrinkage adds to `scatter`, which is that of `known` of the
+ * `rows` (count x rank); the other rows are zero. It overlooks faint directions, which may be the
+ * ones that part the classes, so it is held to rank / known, and to 1. */
+static double noise_ridge(const criterion *problem, const double *rows, double known,
+                          const double *scatter) {
+    size_t rank = problem->rank;
+    double squares = linalg_dot(rank * rank, scatter, scatter), noise = -squares / known;
+    for (size_t i = 0; i < problem->count; i++)
+        noise += pow(linalg_dot(rank, rows + i * rank, rows + i * rank), 2);
+    double shape = squares - pow(trace(rank, scatter), 2) / rank - noise;
+    return fmin(shape > fabs(noise) ? fabs(noise) / shape : 1, rank / known);
+}
+
 /* Sets the numerator to S_b and adds S_w to `within`, both from the labelled samples alone. */
 static spdlrr_status class_scatter(criterion *problem, const int *labels, double *within,
                                    spdlrr_error *error) {
@@ -162,7 +184,9 @@ static spdlrr_status class_scatter(criterion *problem, const int *labels, double
         for (size_t k = 0; k < rank; k++)
             means[own * rank + k] = (means[own * rank + k] - centre[k]) * sqrt(sizes[own]);
     TRY(add_scatter(problem, means, distinct, problem->above, error));
-    return add_scatter(problem, offsets, count, within, error);
+    TRY(add_scatter(problem, offsets, count, within, error));
+    problem->ridge = LEAST_RIDGE + noise_ridge(problem, offsets, known, within);
+    return SPDLRR_OK;
 }
 
 /* Turns the denominator M into S_w + kappa M. */
@@ -184,7 +208,7 @@ static spdlrr_status supervise(criterion *problem, const projection_settings *se
 
 static void add_ridge(criterion *problem) {
     size_t rank = problem->rank;
-    double ridge = fmax(RIDGE * trace(rank, problem->below), 1e-12) / rank;
+    double ridge = fmax(problem->ridge * trace(rank, problem->below), 1e-12) / rank;
     for (size_t k = 0; k < rank; k++)
         problem->below[k * rank + k] += ridge;
 }
@@ -201,6 +225,50 @@ static size_t default_dims(const criterion *problem) {
     return dims;
 }
 
+/* Turns the axes so that the first j of them span the j best discriminants, for every j. */
+static spdlrr_status turn_to_discriminants(criterion *problem, spdlrr_error *error) {
+    size_t rank = problem->rank, bytes = rank * rank * sizeof(double);
+    AUTO_FREE double *turn = array_copy(problem->above, bytes);
+    AUTO_FREE double *spare = array_copy(problem->below, bytes);
+    AUTO_FREE double *values = NEW(double, 1, rank), *axes = NEW(double, rank, problem->length);
+    if (!turn || !spare || !values || !axes)
+        return FAIL_MEMORY(error);
+    int n = (int)rank;
+    for (size_t k = 0; k < rank * rank; k++)
+        turn[k] = -turn[k]; /* LAPACK puts the smallest eigenvalue first */
+    TRY(linalg_check(LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, 'V', 'U', n, turn, n, spare, n, values),
+                     "dsygvd", error));
+    TRY(linalg_check(LAPACKE_dgeqrf(LAPACK_COL_MAJOR, n, n, turn, n, values), "dgeqrf", error));
+    TRY(linalg_check(LAPACKE_dorgqr(LAPACK_COL_MAJOR, n, n, n, turn, n, values), "dorgqr", error));
+    double *scatters[] = {problem->above, problem->below};
+    for (size_t k = 0; k < 2; k++) {
+        linalg_multiply(PRODUCT_AB, rank, rank, rank, turn, scatters[k], 0, spare);
+        linalg_multiply(PRODUCT_ABt, rank, rank, rank, spare, turn, 0, scatters[k]);
+    }
+    linalg_multiply(PRODUCT_AB, rank, problem->length, rank, turn, problem->axes, 0, axes);
+    memcpy(problem->axes, axes, rank * problem->length * sizeof *axes);
+    return SPDLRR_OK;
+}
+
+/* above - ratio x below, except that the fixed axes are its leading eigenvectors. */
+static void form_difference(const criterion *problem, double ratio, double *difference) {
+    size_t rank = problem->rank, fixed = problem->fixed;
+    for (size_t k = 0; k < rank * rank; k++) {
+        bool loose = k / rank >= fixed && k % rank >= fixed;
+        difference[k] = loose ? problem->above[k] - ratio * problem->below[k] : 0;
+    }
+    double bound = trace(rank, problem->above);
+    for (size_t k = 0; k < fixed; k++)
+        difference[k * rank + k] = bound * (3 - (double)k / fixed);
+}
+
+/* tr(P' scatter P), for the P whose columns are the first `dims` rows of `vectors`. */
+static double trace_along(size_t rank, size_t dims, const double *vectors, const double *scatter,
+                          double *image) {
+    linalg_multiply(PRODUCT_AB, dims, rank, rank, vectors, scatter, 0, image);
+    return linalg_dot(dims * rank, vectors, image);
+}
+
 /* The trace-ratio iteration, which is Newton's method: P becomes the leading eigenvectors of
  * above - ratio x below. They are the first rows of `vectors` (rank x rank). */
 static spdlrr_status maximise_ratio(const criterion *problem, double *vectors, projection *map,
@@ -210,21 +278,15 @@ static spdlrr_status maximise_ratio(const criterion *problem, double *vectors, p
     AUTO_FREE double *image = NEW(double, dims, rank);
     if (!values || !image)
         return FAIL_MEMORY(error);
-    /* The whole space's ratio is a lower bound on the best, so it is a safe start. */
     double ratio = trace(rank, problem->above) / trace(rank, problem->below);
     while (map->steps < PROJECTION_MAX_STEPS) {
-        for (size_t k = 0; k < rank * rank; k++)
-            vectors[k] = problem->above[k] - ratio * problem->below[k];
+        form_difference(problem, ratio, vectors);
         TRY(linalg_eigen(rank, vectors, values, error));
-        TRY(parallel_multiply(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_AB, dims, rank, rank,
-                              vectors, problem->below, image, error));
-        double excess = 0;
-        for (size_t k = 0; k < dims; k++)
-            excess += values[k];
-        double gain = excess / linalg_dot(dims * rank, vectors, image);
-        ratio += gain;
+        double before = ratio;
+        ratio = trace_along(rank, dims, vectors, problem->above, image) /
+                trace_along(rank, dims, vectors, problem->below, image);
         map->ratios[map->steps++] = ratio;
-        if (gain <= 1e-6 * ratio)
+        if (fabs(ratio - before) <= 1e-6 * ratio)
             break;
     }
     return SPDLRR_OK;
@@ -238,7 +300,7 @@ static void settle_signs(projection *map) {
             cblas_dscal(length, -1, column, dims);
 }
 
-static spdlrr_status solve(const criterion *problem, projection *map, spdlrr_error *error) {
+static spdlrr_status solve(criterion *problem, projection *map, spdlrr_error *error) {
     if (map->dims > problem->rank)
         return FAIL(
             error, SPDLRR_INVALID,
@@ -250,6 +312,10 @@ static spdlrr_status solve(const criterion *problem, projection *map, spdlrr_err
     map->matrix = NEW(double, map->length, map->dims);
     if (!vectors || !rows || !map->matrix)
         return FAIL_MEMORY(error);
+    if (problem->classes > 0) {
+        problem->fixed = size_min(map->dims, problem->classes - 1);
+        TRY(turn_to_discriminants(problem, error));
+    }
     TRY(maximise_ratio(problem, vectors, map, error));
     TRY(parallel_multiply(problem->threads, ARITHMETIC_DOUBLE, PRODUCT_AB, map->dims, map->length,
                           problem->rank, vectors, problem->axes, rows, error));
@@ -269,7 +335,8 @@ spdlrr_status projection_fit(pool *threads, const latent_input *input, const dec
     AUTO(projection) projection *map = NEW(projection, 1, 1);
     if (!problem || !map)
         return FAIL_MEMORY(error);
-    *problem = (criterion){.threads = threads, .count = input->count, .length = input->length};
+    *problem = (criterion){
+        .threads = threads, .count = input->count, .length = input->length, .ridge = RIDGE};
     TRY(find_axes(input, problem, error));
     TRY(add_misfit(problem, parts->principal, error));
     TRY(add_misfit(problem, parts->salient, error));

@@ -63,6 +63,25 @@ Test(project, some_labels_find_the_directions_that_separate_all_samples) {
     }
 }
 
+/* Class 2 lies far from the two others, and most entries hardly vary. */
+Test(project, keeps_close_classes_apart_beside_a_far_one) {
+    const size_t count = 150, length = 12;
+    int labels[150];
+    AUTO_FREE double *samples = normal_matrix(3, count, length);
+    for (size_t i = 0; i < count; i++) {
+        double *sample = samples + i * length;
+        labels[i] = (int)(i % 3);
+        sample[0] += labels[i] == 2 ? 100 : 0;
+        sample[1] += labels[i] == 1 ? 12 : 0;
+        for (size_t k = 2; k < length; k++)
+            sample[k] *= 0.01;
+    }
+    projection_settings wanted = {2, labels, -1};
+    AUTO(projection) projection *map = NULL;
+    CHECK_OK(fit(samples, count, length, &wanted, &map));
+    cr_assert_gt(hypot(map->matrix[2], map->matrix[3]), 0.9, "P has lost the second entry");
+}
+
 Test(project, stays_within_the_range_of_the_samples) {
     const size_t count = 30, length = 12, rank = 4;
     AUTO_FREE double *samples = planted(2, count, length, 2, 2);
