@@ -225,10 +225,16 @@ spdlrr_status spdlrr_labeller_predict(spdlrr_context *context, const spdlrr_labe
                                       const spdlrr_points *points, int *labels,
                                       spdlrr_error *error);
 /* For a classifier: by how much each class wins its closest contest with another, negative if it
- * loses one. `margins` has a row per point, and a column per class up to the highest `known`. */
+ * loses one. `margins` has a row per point, and a column per class up to the highest `known`.
+ * For a clustering: each cluster's log density, up to a constant. */
 spdlrr_status spdlrr_labeller_margins(spdlrr_context *context, const spdlrr_labeller *trained,
                                       const spdlrr_points *points, double *margins,
                                       spdlrr_error *error);
+/* The same shape, with rows that sum to 1 and are largest at the predicted label. A classifier's
+ * are calibrated by cross-validation. */
+spdlrr_status spdlrr_labeller_probabilities(spdlrr_context *context, const spdlrr_labeller *trained,
+                                            const spdlrr_points *points, double *probabilities,
+                                            spdlrr_error *error);
 spdlrr_status spdlrr_labeller_save(const spdlrr_labeller *trained, void **bytes, size_t *size,
                                    spdlrr_error *error);
 spdlrr_status spdlrr_labeller_load(const void *bytes, size_t size, spdlrr_labeller **result,

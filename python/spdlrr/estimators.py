@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -113,7 +119,7 @@ class _Fitting(BaseEstimator):  # type: ignore[misc]
         return self.model_.outlier_scores(X, self.n_jobs)
 
 
-class LowRankRepresentation(TransformerMixin, _Fitting):  # type: ignore[misc]
+class LowRankRepresentation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Fitting):  # type: ignore[misc]
     """Low-rank representation on the SPD manifold. `transform` gives each matrix its code.
 
     Parameters
@@ -176,6 +182,12 @@ class LowRankRepresentation(TransformerMixin, _Fitting):  # type: ignore[misc]
         codes = self.model_.code(X, self.n_jobs)
         return codes if self.output == "codes" else self.model_.expand(codes)
 
+    @property
+    def _n_features_out(self) -> int:
+        if self.output == "features":
+            return self.model_.features(np.eye(self.model_.dimension)[None], self.n_jobs).shape[1]
+        return self.rank_ if self.output == "codes" else len(self.atoms_)
+
 
 class _Labeller:
     def __init__(self, data: bytes | None = None) -> None:
@@ -191,6 +203,12 @@ class _Labeller:
         labels = np.empty(points.count, np.intc)
         compute("labeller_predict", self.handle, points, labels, n_jobs=n_jobs)
         return labels
+
+    def scores(self, kind: str, X: ArrayLike, classes: int, n_jobs: int | None) -> Floats:
+        points = points_of(X)
+        scores = np.empty((points.count, classes))
+        compute(f"labeller_{kind}", self.handle, points, scores, n_jobs=n_jobs)
+        return scores
 
 
 def _seed(random_state: object) -> ctypes.c_uint64:
@@ -236,10 +254,13 @@ class LowRankClassifier(ClassifierMixin, _Fitting):  # type: ignore[misc]
     def decision_function(self, X: ArrayLike) -> Floats:
         """The margin of each class over its closest rival; with two classes, of the second."""
         check_is_fitted(self)
-        points = points_of(X)
-        margins = np.empty((points.count, len(self.classes_)))
-        compute("labeller_margins", self._labeller.handle, points, margins, n_jobs=self.n_jobs)
+        margins = self._labeller.scores("margins", X, len(self.classes_), self.n_jobs)
         return margins[:, 1] if len(self.classes_) == 2 else margins
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's probability, calibrated by cross-validation. It agrees with `predict`."""
+        check_is_fitted(self)
+        return self._labeller.scores("probabilities", X, len(self.classes_), self.n_jobs)
 
 
 class LowRankClustering(ClusterMixin, _Fitting):  # type: ignore[misc]
@@ -275,3 +296,8 @@ class LowRankClustering(ClusterMixin, _Fitting):  # type: ignore[misc]
     def predict(self, X: ArrayLike) -> NDArray[np.intc]:
         check_is_fitted(self)
         return self._labeller.predict(X, self.n_jobs)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each cluster's probability under the mixture. It agrees with `predict`."""
+        check_is_fitted(self)
+        return self._labeller.scores("probabilities", X, self.n_clusters_, self.n_jobs)

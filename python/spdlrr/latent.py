@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ._library import (
@@ -23,7 +23,7 @@ from ._structs import LatentSettings, Map, Parts, samples_of
 from .estimators import classes_of, warn_unconverged
 
 
-class _Latent(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class _Latent(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         model: str = "rlrr",
@@ -59,6 +59,7 @@ class _Latent(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         found = parts.map
         self._first = copied(found.first, (found.length, found.rank))
         self._second = copied(found.second, (found.rank, found.length)) if found.second else None
+        self._n_features_out = found.length if found.second else found.rank
         self.mean_ = copied(found.base, (found.dimension,) * 2) if found.dimension else None
         self.lam_, self.objective_ = parts.lam, parts.objective
         self.gap_, self.converged_ = parts.gap, parts.converged
@@ -74,7 +75,7 @@ class _Latent(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         linear = Map(
             length, rank, first, second, 0 if self.mean_ is None else len(self.mean_), base
         )
-        features = np.empty((samples.count, length if second else rank))
+        features = np.empty((samples.count, self._n_features_out))
         compute("map_apply", linear, samples, features, n_jobs=self.n_jobs)
         return features
 

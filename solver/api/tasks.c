@@ -56,6 +56,16 @@ spdlrr_status spdlrr_labeller_margins(spdlrr_context *context, const spdlrr_labe
     return labeller_margins(inner, pool_of(context), matrices, points->count, margins, error);
 }
 
+spdlrr_status spdlrr_labeller_probabilities(spdlrr_context *context, const spdlrr_labeller *trained,
+                                            const spdlrr_points *points, double *probabilities,
+                                            spdlrr_error *error) {
+    const labeller *inner = (const labeller *)trained;
+    AUTO_FREE double *matrices = NULL;
+    TRY(points_admitted(points, labeller_model(inner)->dimension, &matrices, NULL, error));
+    return labeller_probabilities(inner, pool_of(context), matrices, points->count, probabilities,
+                                  error);
+}
+
 spdlrr_status spdlrr_labeller_save(const spdlrr_labeller *trained, void **bytes, size_t *size,
                                    spdlrr_error *error) {
     return labeller_encode((const labeller *)trained, bytes, size, error);

@@ -1,5 +1,6 @@
 /* The parameters are searched one at a time, each on a ladder of values. Near 100% a count of
- * errors is mostly chance, so a setting is judged by a smooth count of the held-out margins. */
+ * errors is mostly chance, so a setting is judged by a smooth count of the held-out margins.
+ * The final SVM is then scaled so that the softmax of its margins is a probability. */
 #include "solver/tasks/classify.h"
 
 #include <limits.h>
@@ -17,6 +18,7 @@ enum {
     VALIDATION_SIZE = 4096,
     TRAINING_SIZE = 8192,
     NEVER_HELD_OUT = FOLDS,
+    BISECTIONS = 10,
 };
 
 enum {
@@ -38,6 +40,8 @@ static const struct ladder {
 
 /* A held-out vector counts as half an error at margin 0, and as a tenth at 2.2 times this. */
 #define MARGIN_SCALE 0.1
+/* The scale from margins to log probabilities where the examples say nothing about it. */
+#define USUAL_SHARPNESS 2.0
 
 /* Labelled vectors, class by class and shuffled within each. */
 typedef struct examples {
@@ -117,7 +121,8 @@ typedef struct trial {
     pool *threads;
     const examples *set;
     svm_settings settings;
-    int *predicted; /* per example that is held out */
+    int *predicted;  /* per example that is held out */
+    double *margins; /* NULL, or for those examples, in place of the losses: count x classes */
     double losses[FOLDS];
 } trial;
 
@@ -125,10 +130,10 @@ static spdlrr_status run_fold(void *context, size_t fold, size_t worker, spdlrr_
     (void)worker;
     trial *job = context;
     const examples *set = job->set;
-    size_t count = set->count, kept = 0;
+    size_t count = set->count, kept = 0, columns = job->margins ? set->classes : 1;
     AUTO_FREE uint32_t *order = NEW(uint32_t, 1, count);
     AUTO_FREE int *labels = NEW(int, 2, count);
-    AUTO_FREE double *margins = NEW(double, 1, count);
+    AUTO_FREE double *margins = NEW(double, count, columns);
     if (!order || !labels || !margins)
         return FAIL_MEMORY(error);
     for (size_t i = 0, back = count; i < count; i++) {
@@ -144,19 +149,23 @@ static spdlrr_status run_fold(void *context, size_t fold, size_t worker, spdlrr_
     int *predicted = labels + count;
     TRY(svm_fit(pool_isa(job->threads), vectors, kept, set->width, labels, set->classes,
                 &job->settings, &rule, error));
-    TRY(rule_margins(rule, job->threads, vectors + kept * set->width, count - kept, labels + kept,
-                     predicted, margins, error));
+    TRY(rule_margins(rule, job->threads, vectors + kept * set->width, count - kept,
+                     job->margins ? NULL : labels + kept, predicted, margins, error));
     job->losses[fold] = 0;
     for (size_t i = 0; i < count - kept; i++) {
         job->predicted[order[kept + i]] = predicted[i];
-        job->losses[fold] += 1 / (1 + exp(margins[i] / MARGIN_SCALE));
+        if (job->margins)
+            memcpy(job->margins + order[kept + i] * columns, margins + i * columns,
+                   columns * sizeof *margins);
+        else
+            job->losses[fold] += 1 / (1 + exp(margins[i] / MARGIN_SCALE));
     }
     return SPDLRR_OK;
 }
 
 static spdlrr_status cross_validate(pool *threads, const examples *set, svm_settings settings,
                                     int *predicted, double *loss, spdlrr_error *error) {
-    trial job = {threads, set, settings, predicted, {0}};
+    trial job = {threads, set, settings, predicted, NULL, {0}};
     TRY(pool_run(threads, FOLDS, run_fold, &job, error));
     *loss = 0;
     for (size_t fold = 0; fold < FOLDS; fold++)
@@ -229,6 +238,39 @@ static spdlrr_status search_settings(pool *threads, const examples *set, svm_set
     return SPDLRR_OK;
 }
 
+/* The derivative, by the logarithm of the sharpness, of the held-out examples' negative log
+ * likelihood. A standard normal prior keeps the sharpness finite where none of them is wrong. */
+static double misfit_slope(const trial *job, double sharpness, double *chances) {
+    const examples *set = job->set;
+    double slope = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        const double *margins = job->margins + i * set->classes;
+        if (set->folds[i] == NEVER_HELD_OUT)
+            continue;
+        vectors_softmax(margins, set->classes, sharpness, chances);
+        for (size_t c = 0; c < set->classes; c++)
+            slope += chances[c] > 0 ? chances[c] * (margins[c] - margins[set->labels[i]]) : 0;
+    }
+    return sharpness * slope + log(sharpness / USUAL_SHARPNESS);
+}
+
+/* The factor on the margins that makes the held-out labels likeliest, by bisection. */
+static spdlrr_status find_sharpness(pool *threads, const examples *set, svm_settings settings,
+                                    double *sharpness, spdlrr_error *error) {
+    AUTO_FREE int *predicted = NEW(int, 1, set->count);
+    AUTO_FREE double *margins = NEW(double, set->count + 1, set->classes);
+    if (!predicted || !margins)
+        return FAIL_MEMORY(error);
+    trial job = {threads, set, settings, predicted, margins, {0}};
+    TRY(pool_run(threads, FOLDS, run_fold, &job, error));
+    *sharpness = USUAL_SHARPNESS;
+    for (int halving = 0; halving < BISECTIONS; halving++) {
+        double slope = misfit_slope(&job, *sharpness, margins + set->count * set->classes);
+        *sharpness *= exp(ldexp(slope > 0 ? -4 : 4, -halving));
+    }
+    return SPDLRR_OK;
+}
+
 static spdlrr_status tally(const examples *set, const int *predicted, size_t classes,
                            validation *found, spdlrr_error *error) {
     size_t right = 0;
@@ -259,7 +301,7 @@ static spdlrr_status validate_widely(pool *threads, const source *all, svm_setti
 }
 
 static spdlrr_status tune(pool *threads, const source *all, svm_settings *settings,
-                          validation *found, spdlrr_error *error) {
+                          double *sharpness, validation *found, spdlrr_error *error) {
     AUTO(examples) examples *set = NULL;
     TRY(draw_examples(all, SEARCH_SIZE, SEARCH_CLASSES, &set, error));
     AUTO_FREE int *predicted = NEW(int, 1, set->count);
@@ -267,6 +309,7 @@ static spdlrr_status tune(pool *threads, const source *all, svm_settings *settin
         return FAIL_MEMORY(error);
     double loss = 0;
     TRY(search_settings(threads, set, settings, predicted, &loss, error));
+    TRY(find_sharpness(threads, set, *settings, sharpness, error));
     if (!found)
         return SPDLRR_OK;
     found->loss = loss;
@@ -308,8 +351,9 @@ spdlrr_status classify_fit(pool *threads, const double *vectors, size_t count, s
     sort_by_class(&all, known, count, seed);
 
     svm_settings settings;
+    double sharpness = 1;
     AUTO(examples) examples *set = NULL;
-    TRY(tune(threads, &all, &settings, found, error));
+    TRY(tune(threads, &all, &settings, &sharpness, found, error));
     TRY(draw_examples(&all, TRAINING_SIZE, classes, &set, error));
     if (found) {
         found->trained = set->count;
@@ -317,8 +361,10 @@ spdlrr_status classify_fit(pool *threads, const double *vectors, size_t count, s
         found->gamma = settings.gamma;
         found->cost = settings.cost;
     }
-    return svm_fit(pool_isa(threads), set->vectors, set->count, width, set->labels, classes,
-                   &settings, result, error);
+    TRY(svm_fit(pool_isa(threads), set->vectors, set->count, width, set->labels, classes, &settings,
+                result, error));
+    rule_sharpen(*result, sharpness);
+    return SPDLRR_OK;
 }
 
 void validation_clear(validation *found) {

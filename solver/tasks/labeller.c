@@ -63,8 +63,8 @@ spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const
 
 spdlrr_status labeller_margins(const labeller *trained, pool *threads, const double *points,
                                size_t count, double *margins, spdlrr_error *error) {
-    if (trained->rule->kind != RULE_SVM)
-        return FAIL(error, SPDLRR_INVALID, "only a classifier has margins");
+    if (trained->rule->kind == RULE_NEAREST)
+        return FAIL(error, SPDLRR_INVALID, "clusters from normalised cuts have no scores");
     AUTO_FREE double *features = NULL;
     AUTO_FREE int *labels = NEW(int, 1, count);
     if (!labels)
@@ -72,6 +72,15 @@ spdlrr_status labeller_margins(const labeller *trained, pool *threads, const dou
     TRY(features_of_points(trained->fitted, trained->map, threads, points, NULL, count, &features,
                            error));
     return rule_margins(trained->rule, threads, features, count, NULL, labels, margins, error);
+}
+
+spdlrr_status labeller_probabilities(const labeller *trained, pool *threads, const double *points,
+                                     size_t count, double *probabilities, spdlrr_error *error) {
+    TRY(labeller_margins(trained, threads, points, count, probabilities, error));
+    size_t classes = labeller_classes(trained);
+    for (size_t i = 0; i < count; i++)
+        vectors_softmax(probabilities + i * classes, classes, 1, probabilities + i * classes);
+    return SPDLRR_OK;
 }
 
 /* A labeller without its rule and names, and the features of `points`. `codes` may be NULL. */

@@ -65,9 +65,13 @@ spdlrr_status labeller_label_coded(const labeller *trained, pool *threads, const
                                    int *labels, spdlrr_error *error);
 
 /* For a classifier (count x classes): by how much each class wins its closest contest with another,
- * negative if it loses one. */
+ * negative if it loses one. For a mixture, each cluster's log density, up to a constant. */
 spdlrr_status labeller_margins(const labeller *trained, pool *threads, const double *points,
                                size_t count, double *margins, spdlrr_error *error);
+
+/* The softmax of those margins. */
+spdlrr_status labeller_probabilities(const labeller *trained, pool *threads, const double *points,
+                                     size_t count, double *probabilities, spdlrr_error *error);
 
 /* A labeller as checksummed bytes, for free(), and back. Damaged bytes give SPDLRR_INVALID. */
 spdlrr_status labeller_encode(const labeller *trained, void **bytes, size_t *size,

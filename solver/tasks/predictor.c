@@ -78,6 +78,11 @@ spdlrr_status rule_nearest(const double *vectors, size_t count, size_t width, co
     return SPDLRR_OK;
 }
 
+void rule_sharpen(predictor *rule, double factor) {
+    for (double *number = rule->weights; number < rule->numbers + rule->size; number++)
+        *number *= factor;
+}
+
 void predictor_free(predictor *rule) {
     if (!rule)
         return;
@@ -113,15 +118,6 @@ static double contest(const predictor *rule, const double *kernel, size_t a, siz
            rule->offsets[a * rule->classes + b];
 }
 
-/* A knockout finds the class that beats all others, as voting does, in one contest per class. */
-static int play_knockout(const predictor *rule, const double *kernel) {
-    size_t winner = (size_t)owner_of(rule, 0);
-    for (size_t rival = winner + 1; rival < rule->classes; rival++)
-        if (has_anchors(rule, rival) && contest(rule, kernel, winner, rival) < 0)
-            winner = rival;
-    return (int)winner;
-}
-
 static double least_margin(const predictor *rule, const double *kernel, size_t group) {
     double margin = has_anchors(rule, group) ? INFINITY : -INFINITY;
     for (size_t rival = 0; rival < rule->classes; rival++)
@@ -130,19 +126,39 @@ static double least_margin(const predictor *rule, const double *kernel, size_t g
     return margin;
 }
 
+/* The class with the largest margin. A knockout finds it if it beats all others, as one nearly
+ * always does. Otherwise only those that come close to the winner so far need their margin. */
+static int find_winner(const predictor *rule, const double *kernel) {
+    size_t winner = (size_t)owner_of(rule, 0);
+    for (size_t rival = winner + 1; rival < rule->classes; rival++)
+        if (has_anchors(rule, rival) && contest(rule, kernel, winner, rival) < 0)
+            winner = rival;
+    double best = least_margin(rule, kernel, winner);
+    for (size_t group = 0; best < 0 && group < rule->classes; group++) {
+        if (!has_anchors(rule, group) || contest(rule, kernel, group, winner) <= best)
+            continue;
+        double margin = least_margin(rule, kernel, group);
+        if (margin > best)
+            best = margin, winner = group;
+    }
+    return (int)winner;
+}
+
 /* `scores` are the vector's log densities for a mixture, else its squared gaps to the anchors. */
 static void decide(const labelling *job, size_t vector, double *scores) {
     const predictor *rule = job->rule;
     switch (rule->kind) {
     case RULE_MIXTURE:
         job->labels[vector] = (int)vectors_largest(scores, rule->classes);
+        if (job->margins)
+            memcpy(job->margins + vector * rule->classes, scores, rule->classes * sizeof *scores);
         break;
     case RULE_NEAREST:
         job->labels[vector] = owner_of(rule, vectors_smallest(scores, rule->anchor_count));
         break;
     case RULE_SVM:
         job->gauss->decay(scores, rule->anchor_count);
-        job->labels[vector] = play_knockout(rule, scores);
+        job->labels[vector] = find_winner(rule, scores);
         if (job->known)
             job->margins[vector] = least_margin(rule, scores, (size_t)job->known[vector]);
         for (size_t c = 0; job->margins && !job->known && c < rule->classes; c++)

@@ -41,9 +41,12 @@ spdlrr_status rule_new(const predictor *shape, predictor **result, spdlrr_error 
 spdlrr_status rule_nearest(const double *vectors, size_t count, size_t width, const int *labels,
                            size_t classes, predictor **result, spdlrr_error *error);
 
+/* Multiplies an SVM's margins by a positive `factor`. */
+void rule_sharpen(predictor *rule, double factor);
+
 /* For an SVM: by how much each vector's `known` class wins its closest contest, negative if it
- * loses one. Without `known`, the same for every class (count x classes). Also fills `labels`, as
- * predictor_label does. */
+ * loses one. Without `known`, the same for every class (count x classes). For a mixture, every
+ * class's log density. Also fills `labels`, as predictor_label does. */
 spdlrr_status rule_margins(const predictor *rule, pool *threads, const double *vectors,
                            size_t count, const int *known, int *labels, double *margins,
                            spdlrr_error *error);

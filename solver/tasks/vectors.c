@@ -106,3 +106,13 @@ size_t vectors_largest(const double *values, size_t count) {
             best = k;
     return best;
 }
+
+void vectors_softmax(const double *scores, size_t count, double sharpness, double *chances) {
+    double top = scores[vectors_largest(scores, count)], sum = 0;
+    for (size_t k = 0; k < count; k++) {
+        chances[k] = exp(sharpness * (scores[k] - top));
+        sum += chances[k];
+    }
+    for (size_t k = 0; k < count; k++)
+        chances[k] /= sum;
+}

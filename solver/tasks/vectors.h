@@ -41,6 +41,9 @@ uint32_t *vectors_sample(size_t count, size_t wanted, uint64_t seed);
 
 void vectors_shuffle(uint32_t *indices, size_t count, uint64_t *random);
 
+/* `chances` in proportion to exp(sharpness x score), with a sum of 1. They may replace `scores`. */
+void vectors_softmax(const double *scores, size_t count, double sharpness, double *chances);
+
 /* The position of the first of the smallest, or largest, of `count` values. */
 size_t vectors_smallest(const double *values, size_t count);
 size_t vectors_largest(const double *values, size_t count);

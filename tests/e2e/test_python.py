@@ -99,6 +99,37 @@ def test_the_margins_favour_the_predicted_class():
     assert scores.min() == 1
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+def test_probabilities_agree_with_predictions_and_with_how_often_they_are_right(classes):
+    random, y = np.random.default_rng(0), np.arange(2300) % classes
+    mixings = np.eye(3) + 0.12 * random.normal(size=(classes, 3, 3))
+    points = covariances(mixings[y] @ random.normal(size=(len(y), 3, 12)))
+    classifier = LowRankClassifier(dictionary=50).fit(points[:300], y[:300])
+    clustering = LowRankClustering(classes, dictionary=50).fit(points[:300])
+    for estimator in clustering, classifier:
+        chances = repickled(estimator).predict_proba(points[300:])
+        np.testing.assert_allclose(chances.sum(axis=1), 1)
+        np.testing.assert_array_equal(chances.argmax(axis=1), estimator.predict(points[300:]))
+    accuracy = classifier.score(points[300:], y[300:])
+    assert accuracy < 0.9 and chances.max(axis=1).mean() == pytest.approx(accuracy, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    "transformer",
+    [
+        *(LowRankRepresentation(output=output) for output in ("codes", "rows", "features")),
+        LatentLowRank(),
+        SimilarityProjection(),
+    ],
+)
+def test_a_transformer_names_each_of_its_columns(transformer):
+    with pytest.raises(NotFittedError):
+        transformer.get_feature_names_out()
+    columns = transformer.set_output(transform="default").fit_transform(X, CLASSES).shape[1]
+    prefix = type(transformer).__name__.lower()
+    assert list(transformer.get_feature_names_out()) == [f"{prefix}{k}" for k in range(columns)]
+
+
 def test_an_odd_atom_has_the_highest_outlier_score():
     points = np.r_[X, [np.diag([1e3, 1, 1e-3, 1])]]
     assert LowRankRepresentation().fit(points).outlier_scores(points).argmax() == 90
