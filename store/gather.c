@@ -121,6 +121,14 @@ static int gather_unlock(sqlite3_file *file, int level) {
     return self->plain->xUnlock(file, level);
 }
 
+/* The write-ahead log is back, which any program that opens the file can bring about. */
+static int gather_map_log(sqlite3_file *file, int region, int size, int extend,
+                          volatile void **result) {
+    gatherer *self = gatherer_of(file);
+    self->methods = *self->plain;
+    return self->plain->xShmMap(file, region, size, extend, result);
+}
+
 static sqlite3_file *main_file(sqlite3 *connection) {
     sqlite3_file *file = NULL;
     sqlite3_file_control(connection, NULL, SQLITE_FCNTL_FILE_POINTER, &file);
@@ -138,6 +146,7 @@ void gather_begin(sqlite3 *connection) {
     self->methods.xFileSize = gather_size;
     self->methods.xTruncate = gather_truncate;
     self->methods.xUnlock = gather_unlock;
+    self->methods.xShmMap = gather_map_log;
     file->pMethods = &self->methods;
 }
 

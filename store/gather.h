@@ -3,7 +3,8 @@
  * syncs them in the background.
  *
  * Only for a rollback journal, where the file is locked while it is written and is synced before
- * the journal goes. A checkpoint of the write-ahead log promises neither. */
+ * the journal goes. A checkpoint of the write-ahead log promises neither, so gathering stops as
+ * soon as that is opened. */
 #ifndef STORE_GATHER_H
 #define STORE_GATHER_H
 

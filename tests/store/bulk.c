@@ -1,8 +1,10 @@
 #include <signal.h>
+#include <sqlite3.h>
 #include <sys/resource.h>
 
 #include "solver/base/random.h"
 #include "store/models.h"
+#include "store/room.h"
 #include "tests/store/filling.h"
 #include "tests/store/syncs.h"
 
@@ -70,4 +72,20 @@ Test(bulk, a_sync_that_fails_in_the_background_fails_the_commit) {
     check_whole("x", old, 100000);
     CHECK_OK(store_set_blob(target, "x", new, BYTES, &failure));
     check_whole("x", new, BYTES);
+}
+
+Test(bulk, another_program_may_switch_the_log_back_on) {
+    AUTO_FREE uint64_t *old = make_words(1), *new = make_words(2);
+    AUTO(store) store *target = make_bulk_store(old, 100000);
+    sqlite3 *other = NULL;
+    cr_assert_eq(sqlite3_open("s.db", &other), SQLITE_OK);
+    cr_assert_eq(sqlite3_exec(other, "PRAGMA journal_mode = WAL", NULL, NULL, NULL), SQLITE_OK);
+    CHECK_OK(store_set_blob(target, "x", new, 200000, &failure));
+    /* Its read stops the checkpoint short of the end, and so of the sync. */
+    cr_assert_eq(sqlite3_exec(other, "BEGIN; SELECT * FROM counters", NULL, NULL, NULL), SQLITE_OK);
+    CHECK_OK(store_set_blob(target, "y", old, 8, &failure));
+    room_recycle_log(target);
+    store_set_bulk(target, false);
+    sqlite3_close(other);
+    check_whole("x", new, 200000);
 }
