@@ -24,8 +24,9 @@ array_file *array_file_new(content_kind kind, const input_settings *settings) {
 
 static spdlrr_status read_table(GBytes *bytes, array_file *file, spdlrr_error *error) {
     AUTO(table) table *grid = NULL;
-    TRY(table_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, &grid, error));
-    return number_table_read(grid, file->settings->label_variable, file->arrays, error);
+    TRY(table_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0,
+                    file->settings->helpers, &grid, error));
+    return number_table_read(grid, file->settings, file->arrays, error);
 }
 
 spdlrr_status array_file_parse(content_kind kind, GBytes *bytes, const char *path,

@@ -81,8 +81,9 @@ static void write_lines(const array_writer *writer, const void *values, size_t c
         if (writer->layout.integers)
             fprintf(out, "%" PRId64, ((const int64_t *)values)[k]);
         else
-            fputs(g_ascii_formatd(text, sizeof text, "%.17g", ((const double *)values)[k]), out);
-        putc((k + 1) % writer->row_size ? writer->delimiter : '\n', out);
+            fputs_unlocked(g_ascii_formatd(text, sizeof text, "%.17g", ((const double *)values)[k]),
+                           out);
+        putc_unlocked((k + 1) % writer->row_size ? writer->delimiter : '\n', out);
     }
 }
 

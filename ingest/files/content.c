@@ -8,8 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ingest/files/foreign.h"
+#include "ingest/files/unpacked.h"
+
 enum {
-    HEAD_SIZE = 512,
+    HEAD_SIZE = FOREIGN_HEAD_SIZE,
     READ_SIZE = 1 << 16,
     POLL_MILLISECONDS = 100,
 };
@@ -32,10 +35,20 @@ content_kind content_kind_of_name(const char *path) {
     return path_has_extension(path, " csv tsv txt ") ? CONTENT_TABLE : CONTENT_OTHER;
 }
 
+char *path_without_gz(const char *path) {
+    return g_strndup(path, strlen(path) - (path_has_extension(path, " gz ") ? strlen(".gz") : 0));
+}
+
 spdlrr_status check_interrupted(const input_settings *settings, spdlrr_error *error) {
     if (settings->interrupted && settings->interrupted(settings->listener))
         return FAIL(error, SPDLRR_CANCELLED, "interrupted");
     return SPDLRR_OK;
+}
+
+bool try_together(pool *helpers, size_t count, pool_task *task, void *job) {
+    spdlrr_error unused;
+    return helpers && pool_size(helpers) > 1 && count > 1 &&
+           pool_run(helpers, count, task, job, &unused) == SPDLRR_OK;
 }
 
 spdlrr_status error_about(const char *name, spdlrr_status status, spdlrr_error *error) {
@@ -88,6 +101,43 @@ static content_kind kind_of(const char *path, const char *head, size_t size) {
     return named == CONTENT_OTHER && is_text(head, size) ? CONTENT_TABLE : named;
 }
 
+/* Puts the content of a gzip file in its place. */
+static spdlrr_status unpack(content *source, spdlrr_error *error) {
+    g_autoptr(GBytes) bytes = NULL;
+    TRY(content_load(source, &bytes, error));
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    AUTO(unpacked) unpacked *file = NULL;
+    TRY(unpacked_new(size, &file, error));
+    TRY(unpacked_append(file, PACKING_GZIP, data, size, error));
+    int descriptor;
+    TRY(unpacked_open(file, &descriptor, error));
+    close(source->descriptor);
+    source->descriptor = descriptor;
+    return SPDLRR_OK;
+}
+
+static spdlrr_status recognise(content *source, const char *name, spdlrr_error *error) {
+    char head[HEAD_SIZE + 1] = "";
+    ssize_t size = peek(source, head);
+    if (size == 0)
+        return FAIL(error, SPDLRR_INVALID, "it is empty");
+    source->kind = size < 0 ? CONTENT_OTHER : kind_of(name, head, size);
+    return foreign_check(head, error);
+}
+
+/* Only a name tells that a gzip file is worth unpacking. matio needs a file of its own. */
+static spdlrr_status recognise_or_unpack(content *source, spdlrr_error *error) {
+    g_autofree char *name = path_without_gz(source->path);
+    content_kind named = content_kind_of_name(name);
+    char mark[2];
+    if ((named == CONTENT_TABLE || named == CONTENT_NPY) && source->regular &&
+        pread(source->descriptor, mark, sizeof mark, 0) == sizeof mark &&
+        memcmp(mark, "\x1f\x8b", sizeof mark) == 0)
+        TRY(unpack(source, error));
+    return recognise(source, name, error);
+}
+
 spdlrr_status content_open(const char *path, const input_settings *settings, content **result,
                            spdlrr_error *error) {
     AUTO(content) content *source = NEW(content, 1, 1);
@@ -105,11 +155,7 @@ spdlrr_status content_open(const char *path, const input_settings *settings, con
         return FAIL(error, SPDLRR_INVALID, "it is a terminal: pipe the data in");
     if (!source->regular)
         TRY(wait_for_bytes(source, error));
-    char head[HEAD_SIZE + 1] = "";
-    ssize_t size = peek(source, head);
-    if (size == 0)
-        return FAIL(error, SPDLRR_INVALID, "it is empty");
-    source->kind = size < 0 ? CONTENT_OTHER : kind_of(path, head, size);
+    TRY(recognise_or_unpack(source, error));
     *result = TAKE(source);
     return SPDLRR_OK;
 }

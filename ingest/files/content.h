@@ -28,7 +28,8 @@ typedef struct content {
     int descriptor;
 } content;
 
-/* Looks at the first bytes without taking them from a pipe. Both arguments must outlive it. */
+/* Looks at the first bytes without taking them from a pipe, and unpacks a table or a .npy file that
+ * is compressed with gzip. Both arguments must outlive it. */
 spdlrr_status content_open(const char *path, const input_settings *settings, content **result,
                            spdlrr_error *error);
 void content_close(content *source);
@@ -44,9 +45,15 @@ spdlrr_status content_read_more(content *source, GString *bytes, spdlrr_error *e
 content_kind content_kind_of_name(const char *path);
 /* Whether the extension is one of `extensions`, written as " png jpg ". Case does not matter. */
 bool path_has_extension(const char *path, const char *extensions);
+/* For g_free(). */
+char *path_without_gz(const char *path);
 
 /* SPDLRR_CANCELLED once the settings' listener says so. */
 spdlrr_status check_interrupted(const input_settings *settings, spdlrr_error *error);
+
+/* Whether the helpers, which may be NULL, did all the items. If not, the caller does them alone and
+ * in order, so that the failure which it tells of is the first. */
+bool try_together(pool *helpers, size_t count, pool_task *task, void *job);
 
 /* Returns `status`, and begins the message of a failure with the input's name. */
 spdlrr_status error_about(const char *name, spdlrr_status status, spdlrr_error *error);

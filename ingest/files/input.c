@@ -11,10 +11,11 @@
 enum {
     BATCH_BYTES = 4 << 20,
     BATCH_MATRICES = 4096,
+    SHARE_NUMBERS = 1 << 13, /* that a helper takes at a time */
 };
 
 struct input {
-    const input_settings *settings;
+    input_settings settings;
     const char *source, *label;
     content *bytes;
     size_t next; /* the index of the frame or matrix to give next */
@@ -35,9 +36,9 @@ struct input {
 
 static spdlrr_status open_frames(input *reader, const char *name, spdlrr_error *error) {
     video_settings settings = {
-        .threads = reader->settings->threads,
-        .interrupted = reader->settings->interrupted,
-        .listener = reader->settings->listener,
+        .threads = reader->settings.threads,
+        .interrupted = reader->settings.interrupted,
+        .listener = reader->settings.listener,
     };
     return video_open(name, &settings, &reader->frames, error);
 }
@@ -69,9 +70,7 @@ static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
     reader->labels = NEW(const char *, reader->capacity, 1);
     if (!reader->batch || !reader->repaired || !reader->labels)
         return FAIL_MEMORY(error);
-    /* So that a file with a bad matrix adds nothing to a store. */
-    bool strict = !reader->settings->skip_invalid && !reader->live;
-    return strict ? matrix_source_check(reader->matrices, reader->batch, error) : SPDLRR_OK;
+    return SPDLRR_OK;
 }
 
 /* Cameras and addresses are for ingest/vision alone. */
@@ -81,23 +80,35 @@ static bool may_hold_arrays(const char *name) {
            !video_is_live(name);
 }
 
-spdlrr_status input_open(const input_list *list, size_t index, input **result,
-                         spdlrr_error *error) {
+spdlrr_status input_open_unchecked(const input_list *list, size_t index, pool *helpers,
+                                   input **result, spdlrr_error *error) {
     AUTO(input) input *reader = NEW(input, 1, 1);
     if (!reader)
         return FAIL_MEMORY(error);
-    reader->settings = input_list_settings(list);
+    reader->settings = *input_list_settings(list);
+    reader->settings.helpers = helpers;
     reader->source = input_list_source(list, index);
     reader->label = input_list_label(list, index);
     reader->texts = g_ptr_array_new_with_free_func(g_free);
     const char *name = input_list_name(list, index);
     if (may_hold_arrays(name))
-        TRY(error_about(reader->source, content_open(name, reader->settings, &reader->bytes, error),
-                        error));
+        TRY(error_about(reader->source,
+                        content_open(name, &reader->settings, &reader->bytes, error), error));
     if (reader->bytes && reader->bytes->kind != CONTENT_OTHER)
         TRY(error_about(reader->source, open_matrices(reader, error), error));
     else
         TRY(open_frames(reader, name, error));
+    *result = TAKE(reader);
+    return SPDLRR_OK;
+}
+
+spdlrr_status input_open(const input_list *list, size_t index, input **result,
+                         spdlrr_error *error) {
+    AUTO(input) input *reader = NULL;
+    TRY(input_open_unchecked(list, index, NULL, &reader, error));
+    if (reader->matrices && !reader->live && !reader->settings.skip_invalid)
+        TRY(error_about(reader->source, matrix_source_check(reader->matrices, reader->batch, error),
+                        error));
     *result = TAKE(reader);
     return SPDLRR_OK;
 }
@@ -123,7 +134,7 @@ void input_close(input *reader) {
 /* Windows per second, for a continuous signal whose sampling rate is known; otherwise 0. */
 static double window_rate(const input *reader) {
     const matrix_source *source = reader->matrices;
-    return source->sample_labels ? reader->settings->sample_rate / (double)source->hop : 0;
+    return source->sample_labels ? reader->settings.sample_rate / (double)source->hop : 0;
 }
 
 input_info input_about(const input *reader) {
@@ -154,25 +165,55 @@ static void note_refusal(input *reader, const spdlrr_error *refusal) {
                                       reader->rejected, reader->first_refusal.message);
 }
 
+static size_t share_size(const input *reader) {
+    return size_groups(SHARE_NUMBERS, reader->dimension * reader->dimension);
+}
+
+static size_t batch_size(const input *reader) {
+    return size_min(reader->capacity, reader->first + reader->matrices->count - reader->next);
+}
+
+static spdlrr_status admit_share(void *job, size_t item, size_t worker, spdlrr_error *error) {
+    (void)worker;
+    input *reader = job;
+    size_t share = share_size(reader), end = size_min((item + 1) * share, batch_size(reader));
+    for (size_t slot = item * share; slot < end; slot++)
+        TRY(matrix_source_get(reader->matrices, reader->next - reader->first + slot, 0,
+                              reader->batch + slot * reader->dimension * reader->dimension,
+                              &reader->repaired[slot], error));
+    return SPDLRR_OK;
+}
+
+/* Whether the helpers have admitted the whole batch. The windows of a signal share scratch space,
+ * and after one refusal more are likely. */
+static bool admit_together(input *reader) {
+    return !reader->matrices->window && reader->rejected == 0 &&
+           try_together(reader->settings.helpers,
+                        size_groups(batch_size(reader), share_size(reader)), admit_share, reader);
+}
+
 /* A batch ends before a matrix that is refused, so that its indices follow on. */
 static spdlrr_status fill_batch(input *reader, input_batch *batch, spdlrr_error *error) {
     matrix_source *source = reader->matrices;
     size_t size = reader->dimension * reader->dimension;
+    bool admitted = admit_together(reader);
     for (; batch->count < reader->capacity && reader->next - reader->first < source->count;
          reader->next++) {
-        TRY(check_interrupted(reader->settings, error));
+        if (!admitted || batch->count == 0)
+            TRY(check_interrupted(&reader->settings, error));
         size_t index = reader->next - reader->first, slot = batch->count;
         spdlrr_error refusal;
         spdlrr_status status =
-            matrix_source_get(source, index, reader->first, reader->batch + slot * size,
-                              &reader->repaired[slot], &refusal);
+            admitted ? SPDLRR_OK
+                     : matrix_source_get(source, index, reader->first, reader->batch + slot * size,
+                                         &reader->repaired[slot], &refusal);
         if (status == SPDLRR_OK) {
             char *label = matrix_source_label(source, index);
             g_ptr_array_add(reader->texts, label);
             reader->labels[batch->count++] = label ? label : reader->label;
         } else if (batch->count > 0) {
             break;
-        } else if (status == SPDLRR_INVALID && reader->settings->skip_invalid) {
+        } else if (status == SPDLRR_INVALID && reader->settings.skip_invalid) {
             note_refusal(reader, &refusal);
             batch->index++;
         } else {

@@ -66,6 +66,10 @@ typedef struct input_batch {
 /* A file with a matrix that is refused fails here, before any of it is read, unless the settings
  * skip such matrices. Several threads may each open inputs of one list, which must outlive them. */
 spdlrr_status input_open(const input_list *list, size_t index, input **result, spdlrr_error *error);
+/* The same with `helpers` (may be NULL), and it is input_read that meets a refusal. That is
+ * quicker, for a caller who keeps nothing of an input that fails. */
+spdlrr_status input_open_unchecked(const input_list *list, size_t index, pool *helpers,
+                                   input **result, spdlrr_error *error);
 void input_close(input *reader);
 AUTO_DEFINE(input, input_close)
 

@@ -86,10 +86,11 @@ typedef enum file_sort {
     SORT_COUNT,
 } file_sort;
 
-static file_sort sort_of(const char *path) {
+static file_sort sort_of(const char *whole_path) {
+    g_autofree char *path = path_without_gz(whole_path);
     content_kind kind = content_kind_of_name(path);
     if (kind == CONTENT_OTHER)
-        return path_has_extension(path, PICTURE_EXTENSIONS) ? SORT_PICTURES : SORT_OTHER;
+        return path_has_extension(whole_path, PICTURE_EXTENSIONS) ? SORT_PICTURES : SORT_OTHER;
     g_autofree char *name = g_path_get_basename(path);
     name[strcspn(name, ".")] = '\0';
     if (name_is_among(name, " label labels readme licence license "))

@@ -68,12 +68,12 @@ static spdlrr_status find_columns(GBytes *bytes, table **grid, columns *place,
     size_t size;
     const char *text = g_bytes_get_data(bytes, &size);
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
-        if (table_parse(text, size, *delimiter, grid, NULL) == SPDLRR_OK &&
+        if (table_parse(text, size, *delimiter, NULL, grid, NULL) == SPDLRR_OK &&
             find_header(*grid, place))
             return SPDLRR_OK;
         g_clear_pointer(grid, table_free);
     }
-    TRY(table_parse(text, size, 0, grid, error));
+    TRY(table_parse(text, size, 0, NULL, grid, error));
     if (find_header(*grid, place))
         return SPDLRR_OK;
     size_t widest = widest_row(*grid);

@@ -237,31 +237,54 @@ static spdlrr_status choose_reading(const ndarray *rows, row_layout wanted, read
     return refuse_ambiguity(rows, ways, count, best, error);
 }
 
-static ndarray *last_column(const ndarray *rows) {
-    ndarray *column = g_memdup2(rows, sizeof *rows);
-    column->name = g_strdup("the labels in the last column");
-    column->owner = g_bytes_ref(rows->owner);
-    column->data += (rows->shape[1] - 1) * rows->stride[1];
-    column->shape[1] = 1;
-    return column;
+/* Another array of the same numbers, from column `first` on. */
+static ndarray *view_of(const ndarray *rows, const char *name, size_t first) {
+    ndarray *view = g_memdup2(rows, sizeof *rows);
+    view->name = g_strdup(name);
+    view->owner = g_bytes_ref(rows->owner);
+    view->data += first * rows->stride[1];
+    return view;
+}
+
+static ndarray *view_whole_matrices(const ndarray *rows, const reading *way) {
+    ndarray *view = view_of(rows, rows->name, way->skipped);
+    size_t down = rows->stride[0], across = rows->stride[1], d = way->d;
+    bool full = way->layout == LAYOUT_FULL;
+    view->rank = 3;
+    memcpy(view->shape, (size_t[]){way->count, d, d}, sizeof view->shape);
+    memcpy(view->stride, (size_t[]){full ? down : d * down, full ? d * across : down, across},
+           sizeof view->stride);
+    return view;
+}
+
+static spdlrr_status copy_triangles(const ndarray *rows, const reading *way, ndarray **result,
+                                    spdlrr_error *error) {
+    AUTO_FREE double *row = NEW(double, 1, rows->shape[1]);
+    if (!row)
+        return FAIL_MEMORY(error);
+    double *matrices;
+    TRY(ndarray_of_doubles(rows->name, 3, (size_t[]){way->count, way->d, way->d}, result, &matrices,
+                           error));
+    for (size_t k = 0; k < way->count; k++)
+        read_matrix(rows, way, k, row, matrices + k * way->d * way->d);
+    (*result)->precision = rows->precision;
+    (*result)->rounding = rows->rounding;
+    return SPDLRR_OK;
 }
 
 spdlrr_status layout_expand(const ndarray *rows, row_layout layout, GPtrArray *arrays,
                             ndarray **result, spdlrr_error *error) {
     reading way;
     TRY(choose_reading(rows, layout, &way, error));
-    AUTO_FREE double *row = NEW(double, 1, rows->shape[1]);
-    if (!row)
-        return FAIL_MEMORY(error);
-    double *matrices;
-    TRY(ndarray_of_doubles(rows->name, 3, (size_t[]){way.count, way.d, way.d}, result, &matrices,
-                           error));
-    for (size_t k = 0; k < way.count; k++)
-        read_matrix(rows, &way, k, row, matrices + k * way.d * way.d);
-    (*result)->precision = rows->precision;
-    (*result)->rounding = rows->rounding;
+    if (has_both_triangles(way.layout))
+        *result = view_whole_matrices(rows, &way);
+    else
+        TRY(copy_triangles(rows, &way, result, error));
     g_ptr_array_add(arrays, *result);
-    if (way.labelled)
-        g_ptr_array_add(arrays, last_column(rows));
+    if (way.labelled) {
+        ndarray *labels = view_of(rows, "the labels in the last column", rows->shape[1] - 1);
+        labels->shape[1] = 1;
+        g_ptr_array_add(arrays, labels);
+    }
     return SPDLRR_OK;
 }

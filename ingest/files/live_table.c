@@ -102,13 +102,12 @@ spdlrr_status live_table_read(live_table *stream, matrix_source **result, spdlrr
     for (*result = NULL;;) {
         TRY(await_lines(stream, lines, &length, error));
         AUTO(table) table *grid = NULL;
-        TRY(table_parse(stream->text->str, length, stream->delimiter, &grid, error));
+        TRY(table_parse(stream->text->str, length, stream->delimiter, NULL, &grid, error));
         AUTO(array_file) array_file *file = array_file_new(CONTENT_TABLE, settings);
         if (!file)
             return FAIL_MEMORY(error);
         file->settled = true;
-        spdlrr_status status =
-            number_table_read(grid, settings->label_variable, file->arrays, error);
+        spdlrr_status status = number_table_read(grid, settings, file->arrays, error);
         /* A heading alone has no numbers yet, which is no fault. */
         if (status != SPDLRR_OK && (file->arrays->len > 0 || (stream->ended && !stream->begun)))
             return status;

@@ -60,8 +60,8 @@ static bool is_numeric(const matvar_t *variable) {
     return variable->class_type >= MAT_C_DOUBLE && variable->class_type <= MAT_C_UINT64;
 }
 
-/* A view of the variable's numbers, or with `copy` an array that outlives it. */
-static ndarray *numeric_array(const char *name, const matvar_t *variable, bool copy) {
+/* A view of the variable's numbers, or with `take` an array that takes them over. */
+static ndarray *numeric_array(const char *name, matvar_t *variable, bool take) {
     static const struct {
         element_kind kind;
         size_t size;
@@ -83,8 +83,9 @@ static ndarray *numeric_array(const char *name, const matvar_t *variable, bool c
     } else if (is_numeric(variable) && element_count(variable) == 0) {
         array->problem = "is empty";
     } else if (is_numeric(variable)) {
-        g_autoptr(GBytes) owner =
-            (copy ? g_bytes_new : g_bytes_new_static)(variable->data, variable->nbytes);
+        g_autoptr(GBytes) owner = g_bytes_new_with_free_func(variable->data, variable->nbytes,
+                                                             take ? free : NULL, variable->data);
+        variable->mem_conserve |= take;
         ndarray_attach(array, variable->rank, variable->dims, true, owner, 0, NULL);
     }
     return array;

@@ -1,9 +1,12 @@
+linked += dependency('libdeflate', include_type: 'system')
+
 library_sources += files(
   'array_file.c',
   'array_writer.c',
   'content.c',
   'covariance.c',
   'entry_names.c',
+  'foreign.c',
   'input.c',
   'input_list.c',
   'labels.c',
@@ -24,6 +27,7 @@ library_sources += files(
   'samples.c',
   'table.c',
   'table_writer.c',
+  'unpacked.c',
 )
 
 # matio is opened on demand, by the name that the linker would have recorded: libmatio.so.11.

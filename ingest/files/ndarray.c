@@ -138,11 +138,11 @@ static inline double read_number(const ndarray *array, const uint8_t *at) {
 
 void ndarray_read_run(const ndarray *array, size_t i, size_t j, size_t first, size_t count,
                       double *values) {
-    const size_t *stride = array->stride;
+    const size_t stride[] = {array->stride[0], array->stride[1], array->stride[2]};
     const uint8_t *at = array->data + i * stride[0] + j * stride[1] + first * stride[2];
-    if (array->kind == ELEMENT_FLOAT && array->item_size == 8 && stride[2] == 8 &&
-        !array->swapped) {
-        memcpy(values, at, count * sizeof *values);
+    if (array->kind == ELEMENT_FLOAT && array->item_size == 8 && !array->swapped) {
+        for (size_t k = 0; k < count; k++)
+            memcpy(values + k, at + k * stride[2], sizeof *values);
         return;
     }
     for (size_t k = 0; k < count; k++)

@@ -1,13 +1,15 @@
+#include <libdeflate.h>
 #include <string.h>
 #include <zip.h>
 
 #include "ingest/files/content.h"
 #include "ingest/files/npy.h"
+#include "ingest/files/unpacked.h"
+#include "solver/base/pages.h"
 
-enum {
-    MOST_COMPRESSION = 1100, /* deflate reaches 1,032 to 1 */
-};
+typedef struct libdeflate_decompressor inflater;
 
+AUTO_DEFINE(inflater, libdeflate_free_decompressor)
 AUTO_DEFINE(zip_t, zip_discard)
 AUTO_DEFINE(zip_file_t, zip_fclose)
 AUTO_DEFINE(zip_source_t, zip_source_free)
@@ -23,19 +25,48 @@ static zip_t *open_archive(zip_source_t *source, int flags) {
     return archive;
 }
 
-static spdlrr_status read_member(zip_t *archive, const zip_stat_t *about, GPtrArray *arrays,
-                                 spdlrr_error *error) {
-    AUTO(zip_file_t) zip_file_t *member = zip_fopen_index(archive, about->index, 0);
+static spdlrr_status read_bytes(zip_t *archive, size_t index, zip_flags_t flags, size_t size,
+                                GBytes **result, spdlrr_error *error) {
+    AUTO(zip_file_t) zip_file_t *member = zip_fopen_index(archive, index, flags);
     if (!member)
         return FAIL(error, SPDLRR_INVALID, "%s", zip_strerror(archive));
-    char *data = g_try_malloc(about->size + 1);
+    AUTO_FREE char *data = pages_scratch(size + 1);
     if (!data)
         return FAIL_MEMORY(error);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(data, about->size);
     /* Only a read past the end makes libzip compare the checksum. */
-    if (zip_fread(member, data, about->size) != (zip_int64_t)about->size ||
-        zip_fread(member, data + about->size, 1) != 0)
+    if (zip_fread(member, data, size) != (zip_int64_t)size ||
+        zip_fread(member, data + size, 1) != 0)
         return FAIL(error, SPDLRR_INVALID, "it is damaged (%s)", zip_file_strerror(member));
+    *result = g_bytes_new_with_free_func(data, size, free, data);
+    data = NULL;
+    return SPDLRR_OK;
+}
+
+/* libdeflate takes half of libzip's time. */
+static spdlrr_status inflate_member(zip_t *archive, const zip_stat_t *about, GBytes **result,
+                                    spdlrr_error *error) {
+    g_autoptr(GBytes) packed = NULL;
+    TRY(read_bytes(archive, about->index, ZIP_FL_COMPRESSED, about->comp_size, &packed, error));
+    AUTO(inflater) inflater *state = libdeflate_alloc_decompressor();
+    AUTO_FREE char *data = pages_scratch(about->size);
+    if (!state || !data)
+        return FAIL_MEMORY(error);
+    if (libdeflate_deflate_decompress(state, g_bytes_get_data(packed, NULL), about->comp_size, data,
+                                      about->size, NULL) != LIBDEFLATE_SUCCESS ||
+        libdeflate_crc32(0, data, about->size) != about->crc)
+        return FAIL(error, SPDLRR_INVALID, "it is damaged");
+    *result = g_bytes_new_with_free_func(data, about->size, free, data);
+    data = NULL;
+    return SPDLRR_OK;
+}
+
+static spdlrr_status read_member(zip_t *archive, const zip_stat_t *about, GPtrArray *arrays,
+                                 spdlrr_error *error) {
+    g_autoptr(GBytes) bytes = NULL;
+    if (about->comp_method == ZIP_CM_DEFLATE)
+        TRY(inflate_member(archive, about, &bytes, error));
+    else
+        TRY(read_bytes(archive, about->index, 0, about->size, &bytes, error));
     g_autofree char *name = g_strndup(about->name, strlen(about->name) - strlen(".npy"));
     return npy_read(name, bytes, arrays, error);
 }
@@ -54,7 +85,8 @@ spdlrr_status npz_read(GBytes *bytes, GPtrArray *arrays, spdlrr_error *error) {
             return FAIL(error, SPDLRR_INVALID, "it is damaged (%s)", zip_strerror(archive));
         if (!g_str_has_suffix(about.name, ".npy"))
             continue;
-        if (about.size / MOST_COMPRESSION > g_bytes_get_size(bytes))
+        if (about.size / DEFLATE_MOST_RATIO > g_bytes_get_size(bytes) ||
+            about.comp_size > g_bytes_get_size(bytes))
             return FAIL(error, SPDLRR_INVALID, "it is damaged: %s has an impossible size",
                         about.name);
         if (__builtin_sub_overflow(room, about.size, &room))
@@ -64,7 +96,8 @@ spdlrr_status npz_read(GBytes *bytes, GPtrArray *arrays, spdlrr_error *error) {
     }
     if (arrays->len == 0)
         return FAIL(error, SPDLRR_INVALID,
-                    "it is a zip archive without NumPy arrays; save a workbook as CSV");
+                    "it is a zip archive without NumPy arrays: unpack it, or save a workbook as "
+                    "CSV and a PyTorch tensor as .npy");
     return SPDLRR_OK;
 }
 

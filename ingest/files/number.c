@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <glib.h>
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -11,134 +12,134 @@ enum {
     EXACT_POWER = 27,
 };
 
-/* A cursor in the text, and the same number in C's spelling. */
+#define MINUS_SIGN "\u2212"
+
 typedef struct scan {
     const char *at;
-    char plain[LONGEST_NUMBER + 1];
-    size_t length;
-    int digits;
+    int digits;        /* from the first that is not 0 */
     uint64_t mantissa; /* the digits as a whole number, if they fit */
+    bool negative;
 } scan;
 
-static bool skip(scan *state, const char *word) {
-    size_t length = strlen(word);
-    bool found = strncmp(state->at, word, length) == 0;
-    state->at += found ? length : 0;
+static inline bool skip(scan *state, const char *word) {
+    bool found = *state->at == *word && strncmp(state->at, word, strlen(word)) == 0;
+    state->at += found ? strlen(word) : 0;
     return found;
 }
 
-static void copy_sign(scan *state) {
-    if (skip(state, "-") || skip(state, "\u2212"))
-        state->plain[state->length++] = '-';
-    else
-        skip(state, "+");
+/* Signs come at random, so this takes no branch on the usual ones. */
+static inline void read_sign(scan *state) {
+    char first = *state->at;
+    state->negative = first == '-';
+    if (first == *MINUS_SIGN)
+        state->negative = skip(state, MINUS_SIGN);
+    state->at += (first == '-') | (first == '+');
 }
 
-static int copy_digits(scan *state) {
-    const char *at = state->at;
-    char *plain = state->plain + state->length;
-    uint64_t mantissa = state->mantissa;
-    int digits = state->digits;
-    for (; *at >= '0' && *at <= '9'; at++) {
-        digits += digits > 0 || *at != '0';
-        mantissa = 10 * mantissa + (uint64_t)(*at - '0');
-        *plain++ = *at;
+/* How many there were; past the longest number, any such count. */
+static inline int read_digits(scan *state) {
+    const char *start = state->at;
+    for (unsigned digit; (digit = (unsigned char)*state->at - '0') <= 9; state->at++) {
+        state->digits += (state->digits | digit) != 0;
+        state->mantissa = 10 * state->mantissa + digit;
     }
-    int count = (int)(at - state->at);
-    state->at = at;
-    state->length += count;
-    state->mantissa = mantissa;
-    state->digits = digits;
-    return count;
+    return (int)MIN(state->at - start, LONGEST_NUMBER + 1);
 }
 
 /* The digits before the mark, or -1 if their groups are not of three. */
-static int copy_whole_part(scan *state, char mark) {
-    bool zero = *state->at == '0';
-    int count = copy_digits(state);
-    if (zero || count < 1 || count > 3 || *state->at == mark)
+static inline int read_whole_part(scan *state, char mark) {
+    const char *start = state->at;
+    int count = read_digits(state);
+    if (*state->at == mark || *start == '0' || count < 1 || count > 3)
         return count;
     while (skip(state, mark == '.' ? "," : ".") || skip(state, "'") || skip(state, "\u00a0") ||
            skip(state, "\u202f"))
-        if (copy_digits(state) != 3)
+        if (read_digits(state) != 3)
             return -1;
     return count;
 }
 
-/* Checks the spelling, and fills in all but the value. */
-static bool scan_number(const char *text, char mark, scan *state, written_number *number) {
-    if (strlen(text) > LONGEST_NUMBER)
+static inline bool read_exponent(scan *state, written_number *number) {
+    scan exponent = {state->at + 1, .digits = 0};
+    read_sign(&exponent);
+    int count = read_digits(&exponent);
+    if (count < 1 || count > 4)
         return false;
-    state->at = text;
-    state->length = 0;
-    state->digits = 0;
-    state->mantissa = 0;
-    *number = (written_number){0};
-    copy_sign(state);
-    if (g_ascii_isalpha(*state->at)) {
-        g_strlcpy(state->plain + state->length, state->at, sizeof state->plain - state->length);
-        return g_ascii_strcasecmp(state->at, "nan") == 0 ||
-               g_ascii_strcasecmp(state->at, "inf") == 0;
-    }
-    int whole = copy_whole_part(state, mark);
-    if (*state->at == mark) {
-        state->at++;
-        state->plain[state->length++] = '.';
-        number->decimals = copy_digits(state);
-    }
-    if (whole < 0 || whole + number->decimals == 0 || state->at[-1] == ',')
-        return false;
-    number->digits = state->digits;
-    if (*state->at && strchr("eEdD", *state->at)) {
-        state->at++;
-        state->plain[state->length++] = 'e';
-        const char *exponent = state->plain + state->length;
-        uint64_t mantissa = state->mantissa;
-        state->mantissa = 0;
-        copy_sign(state);
-        int count = copy_digits(state);
-        if (count < 1 || count > 4)
-            return false;
-        number->decimals += *exponent == '-' ? (int)state->mantissa : -(int)state->mantissa;
-        state->mantissa = mantissa;
-    }
-    state->plain[state->length] = '\0';
-    return *state->at == '\0';
+    number->decimals += exponent.negative ? (int)exponent.mantissa : -(int)exponent.mantissa;
+    state->at = exponent.at;
+    return true;
 }
 
 /* strtod's result in a fraction of its time. Both operands are exact, so the one operation rounds
  * correctly, and so does narrowing it unless it lies midway between two doubles. */
-static bool convert_short(const scan *state, written_number *number) {
-    static const long double powers[EXACT_POWER + 1] = {
-        1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
-        1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
-        1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L,
-    };
-    int places = number->decimals;
-    if (LDBL_MANT_DIG < 64 || number->digits < 1 || number->digits > EXACT_DIGITS ||
-        ABS(places) > EXACT_POWER)
+static inline bool convert_short(uint64_t mantissa, written_number *number) {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    int places = number->decimals, shift = ABS(places);
+    if (number->digits <= DBL_DIG && shift < (int)G_N_ELEMENTS(powers)) {
+        double exact = (double)(int64_t)mantissa;
+        number->value = places < 0 ? exact * powers[shift] : exact / powers[shift];
+        return true;
+    }
+    if (LDBL_MANT_DIG < 64 || number->digits > EXACT_DIGITS || shift > EXACT_POWER)
         return false;
-    long double wide =
-        places < 0 ? state->mantissa * powers[-places] : state->mantissa / powers[places];
-    double narrow = (double)wide;
+    long double power = (long double)powers[shift / 2] * powers[shift - shift / 2];
+    long double wide = places < 0 ? mantissa * power : mantissa / power;
+    double narrow = number->value = (double)wide;
     long double mirrored = wide + (wide - narrow);
-    number->value = *state->plain == '-' ? -narrow : narrow;
     return wide == narrow || mirrored != (double)mirrored;
 }
 
+/* Hands strtod the digits, whatever stood between them, and their power of ten. */
+static double convert_long(const char *digits, int decimals) {
+    char plain[LONGEST_NUMBER + 16];
+    size_t length = 0;
+    for (; *digits && !g_ascii_isalpha(*digits); digits++)
+        if (g_ascii_isdigit(*digits))
+            plain[length++] = *digits;
+    g_snprintf(plain + length, sizeof plain - length, "e%d", -decimals);
+    return g_ascii_strtod(plain, NULL);
+}
+
+static bool read_word(const char *word, double *value) {
+    bool infinite = g_ascii_strcasecmp(word, "inf") == 0;
+    *value = infinite ? INFINITY : NAN;
+    return infinite || g_ascii_strcasecmp(word, "nan") == 0;
+}
+
 bool number_parse(const char *text, char mark, written_number *number) {
-    scan state;
-    if (!scan_number(text, mark, &state, number))
-        return false;
-    if (!convert_short(&state, number))
-        number->value = g_ascii_strtod(state.plain, NULL);
+    scan state = {text, .digits = 0};
+    written_number found = {0};
+    read_sign(&state);
+    const char *start = state.at;
+    int whole = read_whole_part(&state, mark);
+    if (*state.at == mark) {
+        state.at++;
+        found.decimals = read_digits(&state);
+    }
+    found.digits = state.digits;
+    if (state.at == start) {
+        if (!read_word(start, &found.value))
+            return false;
+    } else {
+        if (whole < 0 || whole + found.decimals == 0 || state.at[-1] == ',')
+            return false;
+        if (*state.at && !(strchr("eEdD", *state.at) && read_exponent(&state, &found)))
+            return false;
+        if (*state.at || state.at - text > LONGEST_NUMBER)
+            return false;
+        if (!convert_short(state.mantissa, &found))
+            found.value = convert_long(start, found.decimals);
+    }
+    found.value = copysign(found.value, state.negative ? -1 : 1);
+    *number = found;
     return true;
 }
 
 static bool fits(const char *text, char mark) {
-    scan state;
     written_number number;
-    return scan_number(text, mark, &state, &number);
+    return number_parse(text, mark, &number);
 }
 
 bool text_is_number(const char *text) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ingest/files/content.h"
 #include "ingest/files/entry_names.h"
 #include "ingest/files/number.h"
 
@@ -14,6 +15,7 @@
 enum {
     NONE = -1,
     SURVEY_ROWS = 64,
+    SHARE_NUMBERS = 1 << 14, /* that a helper takes at a time */
 };
 
 /* Where the numbers are. */
@@ -214,7 +216,12 @@ static bool repeats_header(const block *place, size_t row) {
     return place->header != NONE && numbers_in_row(place->grid, row) == 0;
 }
 
-/* `finest` gathers the most digits and the most decimals of any number. */
+/* Gathers the most digits and the most decimals of any number. */
+static void note_finest(written_number *finest, const written_number *number) {
+    finest->digits = MAX(finest->digits, number->digits);
+    finest->decimals = MAX(finest->decimals, number->decimals);
+}
+
 static spdlrr_status read_row(const block *place, size_t row, const size_t *places, double *values,
                               written_number *finest, spdlrr_error *error) {
     const table_row *entry = &place->grid->rows[row];
@@ -233,8 +240,7 @@ static spdlrr_status read_row(const block *place, size_t row, const size_t *plac
                         j + 1, cell, cause);
         }
         values[*places++] = number.value;
-        finest->digits = MAX(finest->digits, number.digits);
-        finest->decimals = MAX(finest->decimals, number.decimals);
+        note_finest(finest, &number);
     }
     return SPDLRR_OK;
 }
@@ -260,49 +266,85 @@ static row_layout order_columns(const block *place, size_t *places) {
     return entry_names_place((const char *const *)names->pdata, names->len, places);
 }
 
-static spdlrr_status read_block(const block *place, GPtrArray *arrays, spdlrr_error *error) {
-    size_t shape[2] = {0};
-    for (size_t j = 0; j < place->width; j++)
-        shape[1] += place->numeric[j];
-    for (size_t i = place->first; i < place->end; i++)
-        shape[0] += !repeats_header(place, i);
-    if (shape[0] == 0 || shape[1] == 0)
-        return FAIL(error, SPDLRR_INVALID, "it holds no numbers beside ids and labels");
-    if (shape[0] * shape[1] > 2 * (size_t)place->grid->cells->len)
-        return FAIL(error, SPDLRR_INVALID, "its rows differ in length, up to %zu", place->width);
-    ndarray *numbers;
+typedef struct conversion {
+    const block *place;
+    const size_t *rows, *places;
+    size_t height, width, share;
     double *values;
-    TRY(ndarray_of_doubles("the table", 2, shape, &numbers, &values, error));
-    g_ptr_array_add(arrays, numbers);
-    AUTO_FREE size_t *places = NEW(size_t, shape[1], 1);
-    if (!places)
-        return FAIL_MEMORY(error);
-    numbers->layout = order_columns(place, places);
-    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+    written_number *finest; /* of each share */
+} conversion;
+
+static spdlrr_status convert_share(void *shared, size_t item, size_t worker, spdlrr_error *error) {
+    (void)worker;
+    const conversion *job = shared;
     written_number finest = {.decimals = INT_MIN};
-    for (size_t i = place->first, row = 0; i < place->end; i++) {
-        if (repeats_header(place, i))
-            continue;
-        TRY(read_row(place, i, places, values + row * shape[1], &finest, error));
-        const char *label;
-        if (place->labels != NONE) {
-            TRY(table_text(place->grid, i, place->labels, &label, error));
-            g_strv_builder_add(labels, label);
-        }
-        row++;
-    }
-    set_precision(numbers, &finest);
-    if (place->labels != NONE)
-        g_ptr_array_add(arrays, ndarray_of_strings("labels", g_strv_builder_end(labels)));
+    for (size_t i = item * job->share; i < size_min((item + 1) * job->share, job->height); i++)
+        TRY(read_row(job->place, job->rows[i], job->places, job->values + i * job->width, &finest,
+                     error));
+    job->finest[item] = finest;
     return SPDLRR_OK;
 }
 
-spdlrr_status number_table_read(const table *grid, const char *label_column, GPtrArray *arrays,
+static spdlrr_status convert(conversion job, pool *helpers, ndarray *numbers, spdlrr_error *error) {
+    job.share = size_groups(SHARE_NUMBERS, job.width);
+    size_t shares = size_groups(job.height, job.share);
+    AUTO_FREE size_t *places = NEW(size_t, job.width, 1);
+    AUTO_FREE written_number *finest = NEW(written_number, shares, 1);
+    if (!places || !finest)
+        return FAIL_MEMORY(error);
+    numbers->layout = order_columns(job.place, places);
+    job.places = places;
+    job.finest = finest;
+    bool done = try_together(helpers, shares, convert_share, &job);
+    for (size_t k = 0; k < shares; k++) {
+        if (!done)
+            TRY(convert_share(&job, k, 0, error));
+        note_finest(finest, &finest[k]);
+    }
+    set_precision(numbers, finest);
+    return SPDLRR_OK;
+}
+
+static spdlrr_status read_labels(const conversion *job, GPtrArray *arrays, spdlrr_error *error) {
+    g_autoptr(GStrvBuilder) labels = g_strv_builder_new();
+    for (size_t i = 0; i < job->height; i++) {
+        const char *label;
+        TRY(table_text(job->place->grid, job->rows[i], job->place->labels, &label, error));
+        g_strv_builder_add(labels, label);
+    }
+    g_ptr_array_add(arrays, ndarray_of_strings("labels", g_strv_builder_end(labels)));
+    return SPDLRR_OK;
+}
+
+static spdlrr_status read_block(const block *place, pool *helpers, GPtrArray *arrays,
                                 spdlrr_error *error) {
+    AUTO_FREE size_t *rows = NEW(size_t, place->end - place->first, 1);
+    if (!rows)
+        return FAIL_MEMORY(error);
+    conversion job = {.place = place, .rows = rows};
+    for (size_t j = 0; j < place->width; j++)
+        job.width += place->numeric[j];
+    for (size_t i = place->first; i < place->end; i++)
+        if (!repeats_header(place, i))
+            rows[job.height++] = i;
+    if (job.height == 0 || job.width == 0)
+        return FAIL(error, SPDLRR_INVALID, "it holds no numbers beside ids and labels");
+    if (job.height * job.width > 2 * place->grid->cell_count)
+        return FAIL(error, SPDLRR_INVALID, "its rows differ in length, up to %zu", place->width);
+    ndarray *numbers;
+    TRY(ndarray_of_doubles("the table", 2, (size_t[]){job.height, job.width}, &numbers, &job.values,
+                           error));
+    g_ptr_array_add(arrays, numbers);
+    TRY(convert(job, helpers, numbers, error));
+    return place->labels == NONE ? SPDLRR_OK : read_labels(&job, arrays, error);
+}
+
+spdlrr_status number_table_read(const table *grid, const input_settings *settings,
+                                GPtrArray *arrays, spdlrr_error *error) {
     __attribute__((cleanup(block_clear))) block place = {grid, .header = NONE, .labels = NONE};
     TRY(survey(&place, error));
     find_rows(&place);
-    TRY(find_columns(&place, label_column, error));
+    TRY(find_columns(&place, settings->label_variable, error));
     TRY(find_mark(&place, error));
-    return read_block(&place, arrays, error);
+    return read_block(&place, settings->helpers, arrays, error);
 }

@@ -11,9 +11,9 @@
 #define TOTAL_NAMES " total totals grandtotal sum mean average "
 
 /* Adds to `arrays` the numbers (rows x columns, with the precision that their digits show) and,
- * if there is a column of labels, a vector named "labels". `label_column` may name that column.
+ * if there is a column of labels, a vector named "labels". The settings may name that column.
  * Columns of text, and those whose name marks an id or a time, are left out. */
-spdlrr_status number_table_read(const table *grid, const char *label_column, GPtrArray *arrays,
-                                spdlrr_error *error);
+spdlrr_status number_table_read(const table *grid, const input_settings *settings,
+                                GPtrArray *arrays, spdlrr_error *error);
 
 #endif

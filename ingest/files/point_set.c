@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ingest/files/content.h"
+#include "solver/base/pages.h"
 
 /* The points of one input. Inputs are read side by side, and joined in order. */
 typedef struct part {
@@ -23,6 +24,16 @@ typedef struct loading {
     part *parts;
     describer *scratch[POOL_MAX_THREADS];
 } loading;
+
+/* Matrices are counted before they are read, so they need not move. */
+static spdlrr_status reserve(part *points, input_info about, spdlrr_error *error) {
+    if (about.dimension == 0 || about.count == 0)
+        return SPDLRR_OK;
+    points->capacity = about.count + 1;
+    points->matrices =
+        pages_scratch(points->capacity * about.dimension * about.dimension * sizeof(double));
+    return points->matrices ? SPDLRR_OK : FAIL_MEMORY(error);
+}
 
 /* Room for `count` more points. */
 static spdlrr_status extend(part *points, size_t d, size_t count, double **room,
@@ -87,7 +98,8 @@ static spdlrr_status load_part(void *shared, size_t item, size_t worker, spdlrr_
     points->labels = g_ptr_array_new_with_free_func(g_free);
     points->moments = g_array_new(false, false, sizeof(point_moment));
     AUTO(input) input *reader = NULL;
-    TRY(input_open(job->list, index, &reader, error));
+    TRY(input_open_unchecked(job->list, index, job->threads, &reader, error));
+    TRY(reserve(points, input_about(reader), error));
     for (input_batch batch;;) {
         TRY(pool_check(job->threads, error));
         TRY(input_read(reader, &batch, error));
@@ -121,7 +133,7 @@ static spdlrr_status join(const loading *job, point_set *set, spdlrr_error *erro
     if (total == 0)
         return FAIL(error, SPDLRR_INVALID, "the inputs hold no points");
     set->dimension = d;
-    set->matrices = NEW(double, total, d *d);
+    set->matrices = inputs == 1 ? TAKE(job->parts->matrices) : NEW(double, total, d *d);
     set->labels = NEW(char *, total, 1);
     set->inputs = NEW(size_t, total, 1);
     set->moments = NEW(point_moment, total, 1);
@@ -130,9 +142,10 @@ static spdlrr_status join(const loading *job, point_set *set, spdlrr_error *erro
         return FAIL_MEMORY(error);
     for (size_t k = 0; k < inputs; k++) {
         part *points = &job->parts[k];
+        if (points->matrices)
+            memcpy(set->matrices + set->count * d * d, points->matrices,
+                   points->count * d * d * sizeof(double));
         for (size_t j = 0; j < points->count; j++, set->count++) {
-            memcpy(set->matrices + set->count * d * d, points->matrices + j * d * d,
-                   d * d * sizeof(double));
             set->labels[set->count] = TAKE(points->labels->pdata[j]);
             set->inputs[set->count] = k;
             set->moments[set->count] = g_array_index(points->moments, point_moment, j);

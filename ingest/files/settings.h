@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "solver/base/pool.h"
+
 /* What the numbers in a row of a table are. Triangles run row by row. */
 typedef enum row_layout {
     LAYOUT_AUTO,
@@ -51,6 +53,7 @@ typedef struct input_settings {
     double sample_rate; /* per second, which gives windows their times; 0 if unknown */
 
     size_t threads; /* for decoding video; 0: one per processor */
+    pool *helpers;  /* for parsing and admitting; may be NULL */
     /* If set, asked while a reader waits or works; true ends the call with SPDLRR_CANCELLED. */
     bool (*interrupted)(void *listener);
     void *listener;

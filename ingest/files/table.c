@@ -5,16 +5,24 @@
 #include <string.h>
 
 #include "ingest/files/number.h"
+#include "solver/base/pages.h"
 
 enum {
     SAMPLE_SIZE = 1 << 14,
+    LEAST_PIECE = 1 << 16,
     MAX_TABLE_SIZE = INT32_MAX,
 };
 
+/* Of one piece of the text. Its cells and their text go to the table from the piece's own offset
+ * on: every cell but the last is followed by a byte of no cell, so pieces cannot meet. */
 typedef struct parse {
-    table *grid;
+    _Alignas(64) table *grid;
+    const char *bytes;
+    size_t start, end;
+    GArray *rows;
     table_row row; /* the one being read */
-    size_t line;
+    size_t line, next_cell, next_byte;
+    bool quotes;       /* without them no cell spans lines */
     bool after_return; /* the last row ended at a carriage return, and no cell has come since */
 } parse;
 
@@ -30,7 +38,7 @@ static void on_cell(void *data, size_t size, void *listener) {
     table *grid = state->grid;
     const char *text = size ? data : "";
     state->after_return = false;
-    for (const char *at = text; (at = memchr(at, '\n', text + size - at)); at++)
+    for (const char *at = text; state->quotes && (at = memchr(at, '\n', text + size - at)); at++)
         state->line++;
     for (size_t space; (space = space_at(text, size)); size -= space)
         text += space;
@@ -39,63 +47,114 @@ static void on_cell(void *data, size_t size, void *listener) {
         size -= g_ascii_isspace(text[size - 1]) ? 1 : 2;
     if (size == 0 && grid->delimiter == ' ')
         return;
-    g_ptr_array_add(grid->cells,
-                    size ? g_string_chunk_insert_len(grid->text, text, (gssize)size) : "");
+    grid->cells[state->next_cell++] = (uint32_t)state->next_byte;
+    *(char *)mempcpy(grid->text + state->next_byte, text, size) = '\0';
+    state->next_byte += size + 1;
     if (size > 0)
-        state->row.width = grid->cells->len - state->row.first;
+        state->row.width = state->next_cell - state->row.first;
 }
 
 /* numpy.savetxt writes a header as a comment, and a row may be named "#3", so a comment is a row
  * of a single cell, or one whose cells are words between spaces. */
 static bool is_comment(const table *grid, const table_row *row) {
-    const char *first = grid->cells->pdata[row->first];
+    const char *first = grid->text + grid->cells[row->first];
     return (*first == '#' || *first == '%') && (row->width == 1 || grid->delimiter == ' ');
 }
 
 static void on_row(int terminator, void *listener) {
     parse *state = listener;
     table *grid = state->grid;
-    state->row.cells = grid->cells->len - state->row.first;
+    state->row.cells = state->next_cell - state->row.first;
     if (state->row.width > 0 && !is_comment(grid, &state->row))
-        g_array_append_val(grid->row_list, state->row);
+        g_array_append_val(state->rows, state->row);
     state->line += terminator == '\r' || !state->after_return;
     state->after_return = terminator == '\r';
-    state->row = (table_row){.line = state->line, .first = grid->cells->len};
+    state->row = (table_row){.line = state->line, .first = state->next_cell};
 }
 
-static spdlrr_status split(const char *bytes, size_t size, char delimiter, table **result,
-                           spdlrr_error *error) {
-    AUTO(table) table *grid = NEW(table, 1, 1);
-    if (!grid)
-        return FAIL_MEMORY(error);
-    grid->delimiter = delimiter;
-    grid->row_list = g_array_new(false, false, sizeof(table_row));
-    grid->cells = g_ptr_array_new();
-    grid->text = g_string_chunk_new(SAMPLE_SIZE);
-    parse state = {.grid = grid, .row.line = 1, .line = 1};
+static spdlrr_status split_piece(void *pieces, size_t index, size_t worker, spdlrr_error *error) {
+    (void)worker;
+    parse *state = (parse *)pieces + index;
+    size_t size = state->end - state->start;
+    state->line = 1;
+    state->next_cell = state->next_byte = state->start;
+    state->row = (table_row){.line = 1, .first = state->start};
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL);
-    csv_set_delim(&parser, delimiter);
+    csv_set_delim(&parser, state->grid->delimiter);
     csv_set_blk_size(&parser, size / 16 + 128);
-    bool whole = csv_parse(&parser, bytes, size, on_cell, on_row, &state) == size;
+    bool whole =
+        csv_parse(&parser, state->bytes + state->start, size, on_cell, on_row, state) == size;
     csv_set_opts(&parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
-    bool closed = csv_fini(&parser, on_cell, on_row, &state) == 0;
+    bool closed = csv_fini(&parser, on_cell, on_row, state) == 0;
     csv_free(&parser);
     if (!whole)
         return FAIL_MEMORY(error);
     if (!closed)
         return FAIL(error, SPDLRR_INVALID, "line %zu opens a quote that is never closed",
-                    state.row.line);
+                    state->row.line);
+    return SPDLRR_OK;
+}
+
+/* Where there are no quotes, any line end is a place to cut. Returns the number of pieces. */
+static size_t cut_pieces(table *grid, const char *bytes, size_t size, size_t most, parse *pieces) {
+    bool quotes = memchr(bytes, '"', size);
+    size_t least = quotes ? size : size_max(size_groups(size, most), LEAST_PIECE), count = 0,
+           start = 0;
+    do {
+        size_t from = size_min(start + least, size);
+        const char *line_end = memchr(bytes + from, '\n', size - from);
+        size_t end = line_end ? (size_t)(line_end + 1 - bytes) : size;
+        pieces[count++] = (parse){grid,
+                                  bytes,
+                                  start,
+                                  end,
+                                  g_array_new(false, false, sizeof(table_row)),
+                                  .quotes = quotes};
+        start = end;
+    } while (start < size);
+    return count;
+}
+
+static void join_pieces(table *grid, parse *pieces, size_t count) {
+    for (size_t k = 0, lines = 0; k < count; lines += pieces[k++].line - 1) {
+        g_autoptr(GArray) rows = pieces[k].rows;
+        for (size_t i = 0; i < rows->len; i++)
+            g_array_index(rows, table_row, i).line += lines;
+        g_array_append_vals(grid->row_list, rows->data, rows->len);
+        grid->cell_count += pieces[k].next_cell - pieces[k].start;
+    }
     grid->height = grid->row_list->len;
     grid->rows = (const table_row *)grid->row_list->data;
-    *result = TAKE(grid);
-    return SPDLRR_OK;
+}
+
+static spdlrr_status split(const char *bytes, size_t size, char delimiter, pool *helpers,
+                           table **result, spdlrr_error *error) {
+    AUTO(table) table *grid = NEW(table, 1, 1);
+    if (!grid)
+        return FAIL_MEMORY(error);
+    grid->delimiter = delimiter;
+    grid->row_list = g_array_new(false, false, sizeof(table_row));
+    /* Pages that are not reached cost nothing. */
+    grid->text = pages_scratch(size + 1);
+    grid->cells = pages_scratch((size + 1) * sizeof *grid->cells);
+    size_t most = helpers ? pool_size(helpers) : 1;
+    AUTO_FREE parse *pieces = NEW(parse, 1, most);
+    if (!grid->text || !grid->cells || !pieces)
+        return FAIL_MEMORY(error);
+    size_t count = cut_pieces(grid, bytes, size, most, pieces);
+    spdlrr_status status = count > 1 ? pool_run(helpers, count, split_piece, pieces, error)
+                                     : split_piece(pieces, 0, 0, error);
+    join_pieces(grid, pieces, count);
+    if (status == SPDLRR_OK)
+        *result = TAKE(grid);
+    return status;
 }
 
 /* The characters that `delimiter` sets apart as numbers; if `strict`, in rows of numbers alone. */
 static size_t number_yield(const char *bytes, size_t size, char delimiter, bool strict) {
     AUTO(table) table *grid = NULL;
-    if (split(bytes, size, delimiter, &grid, NULL) != SPDLRR_OK)
+    if (split(bytes, size, delimiter, NULL, &grid, NULL) != SPDLRR_OK)
         return 0;
     size_t yield = 0;
     for (size_t i = 0; i < grid->height; i++) {
@@ -130,8 +189,8 @@ static char choose_delimiter(const char *bytes, size_t size) {
     return best;
 }
 
-spdlrr_status table_parse(const char *bytes, size_t size, char delimiter, table **result,
-                          spdlrr_error *error) {
+spdlrr_status table_parse(const char *bytes, size_t size, char delimiter, pool *helpers,
+                          table **result, spdlrr_error *error) {
     if (size > MAX_TABLE_SIZE)
         return FAIL(error, SPDLRR_LIMIT, "a table may have 2 GiB: use a .npy file");
     g_autofree char *converted = NULL;
@@ -144,19 +203,14 @@ spdlrr_status table_parse(const char *bytes, size_t size, char delimiter, table 
     size_t mark = size >= 3 && memcmp(bytes, "\ufeff", 3) == 0 ? 3 : 0;
     if (!delimiter)
         delimiter = choose_delimiter(bytes + mark, size - mark);
-    return split(bytes + mark, size - mark, delimiter, result, error);
+    return split(bytes + mark, size - mark, delimiter, helpers, result, error);
 }
 
 void table_free(table *grid) {
     g_array_unref(grid->row_list);
-    g_ptr_array_unref(grid->cells);
-    g_string_chunk_free(grid->text);
+    free(grid->cells);
+    free(grid->text);
     free(grid);
-}
-
-const char *table_cell(const table *grid, size_t row, size_t column) {
-    const table_row *entry = &grid->rows[row];
-    return column < entry->width ? grid->cells->pdata[entry->first + column] : "";
 }
 
 bool text_is_formula(const char *text) {

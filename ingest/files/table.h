@@ -4,9 +4,11 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "solver/base/error.h"
 #include "solver/base/memory.h"
+#include "solver/base/pool.h"
 
 typedef struct table_row {
     size_t line;  /* from 1 */
@@ -21,18 +23,22 @@ typedef struct table {
     size_t height;
     const table_row *rows;
     GArray *row_list;
-    GPtrArray *cells;
-    GStringChunk *text;
+    char *text;        /* the cells, each ended by a zero */
+    uint32_t *cells;   /* where each begins in the text */
+    size_t cell_count; /* there may be gaps between rows */
 } table;
 
-/* A `delimiter` of 0 chooses the one that yields the most numbers. */
-spdlrr_status table_parse(const char *bytes, size_t size, char delimiter, table **result,
-                          spdlrr_error *error);
+/* A `delimiter` of 0 chooses the one that yields the most numbers. `helpers` may be NULL. */
+spdlrr_status table_parse(const char *bytes, size_t size, char delimiter, pool *helpers,
+                          table **result, spdlrr_error *error);
 void table_free(table *grid);
 AUTO_DEFINE(table, table_free)
 
 /* An empty string beyond the row's end. */
-const char *table_cell(const table *grid, size_t row, size_t column);
+static inline const char *table_cell(const table *grid, size_t row, size_t column) {
+    const table_row *entry = &grid->rows[row];
+    return column < entry->width ? grid->text + grid->cells[entry->first + column] : "";
+}
 
 /* A cell as the user's text, without the apostrophe that guards a formula. It must be UTF-8. */
 spdlrr_status table_text(const table *grid, size_t row, size_t column, const char **text,

@@ -119,9 +119,3 @@ spdlrr_status video_read(video *reader, frame **result, double *seconds, spdlrr_
 const char *video_warning(const video *reader) {
     return reader->warning.message[0] ? reader->warning.message : NULL;
 }
-
-spdlrr_status video_read_first(const char *name, frame **result, spdlrr_error *error) {
-    AUTO(video) video *reader = NULL;
-    TRY(video_open(name, &(video_settings){.threads = 1}, &reader, error));
-    return video_read(reader, result, NULL, error);
-}

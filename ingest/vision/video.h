@@ -48,7 +48,4 @@ spdlrr_status video_read(video *reader, frame **result, double *seconds, spdlrr_
 /* After the end: NULL, or a sentence saying that the input was cut short or damaged. */
 const char *video_warning(const video *reader);
 
-/* The first frame of a file. */
-spdlrr_status video_read_first(const char *name, frame **result, spdlrr_error *error);
-
 #endif

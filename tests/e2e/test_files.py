@@ -1,7 +1,13 @@
 """Files as NumPy, SciPy and people save them. tests/files has the spellings of tables."""
 
+import bz2
+import gzip
 import io
+import lzma
 import os
+import pickle
+import tarfile
+from pathlib import Path
 
 import cv2
 import hdf5storage
@@ -89,6 +95,77 @@ def test_a_file_that_was_cut_short_is_refused(name):
     os.truncate(name, os.path.getsize(name) - 30)
     with pytest.raises(InputError, match="cut short"):
         read(name)
+
+
+@pytest.mark.parametrize("name", ["a.npz", "a.mat", "a.csv.gz"])
+def test_a_damaged_byte_among_compressed_numbers_is_noticed(name):
+    points = matrices(40, 3)
+    np.savez_compressed("a.npz", points)
+    scipy.io.savemat("a.mat", {"X": points.T}, do_compression=True)
+    np.savetxt("a.csv.gz", points.reshape(40, 9), delimiter=",")
+    data = bytearray(Path(name).read_bytes())
+    data[len(data) // 2] ^= 1
+    Path(name).write_bytes(data)
+    with pytest.raises(InputError, match="damaged"):
+        read(name)
+
+
+def test_tables_and_arrays_may_be_compressed_with_gzip():
+    os.mkdir("set")
+    np.savetxt("set/1.csv.gz", X[:2].reshape(2, 9), delimiter=",")
+    with gzip.open("set/1.csv.gz", "ab") as appended:
+        np.savetxt(appended, X[2:4].reshape(2, 9), delimiter=",")
+    np.savetxt("set/2.csv", X[4:].reshape(2, 9), delimiter=",")
+    with gzip.open("a.npy.gz", "wb") as array:
+        np.save(array, X)
+    for name in ("set", "a.npy.gz"):
+        np.testing.assert_array_equal(read(name).matrices, X)
+    os.truncate("a.npy.gz", 200)
+    with pytest.raises(InputError, match="cut short"):
+        read("a.npy.gz")
+
+
+EDF = b"0".ljust(8) + b"X M 02-MAY-1951 X".ljust(160) + b"12.08.0916.15.00768".ljust(600)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "words"),
+    [
+        ("a.csv.bz2", bz2.compress(b"2,1,2"), "bzip2: unpack"),
+        ("a.csv.xz", lzma.compress(b"2,1,2"), "xz: unpack"),
+        ("a.mat.gz", gzip.compress(b"MATLAB 5.0 MAT"), "gzip: unpack"),
+        ("a.tar", tarfile.TarInfo("a.csv").tobuf(), "tar archive: unpack"),
+        ("a.pkl", pickle.dumps(X), "pickle: save"),
+        ("a.h5", b"\x89HDF\r\n\x1a\n", "HDF5 file: save"),
+        ("a.edf", EDF, "EDF recording: save its samples"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_format_that_is_not_read_is_named(name, data, words):
+    Path(name).write_bytes(data)
+    with pytest.raises(InputError, match=words):
+        read(name)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n"])
+def test_a_long_table_and_its_first_fault_are_the_same_on_any_threads(ending):
+    points = matrices(5000, 3)
+    lines = [",".join(map(repr, row)) for row in points.reshape(-1, 9).tolist()]
+    faults = {
+        "x,0,0,0,1,0,0,0,1": f"line {1 + 3000 * ending.count(chr(10))}, column 1",
+        "1,2,0,2,1,0,0,0,1": "matrix 3000 is indefinite",
+    }
+    for n_jobs in (1, 3):
+        Path("a.csv").write_bytes(ending.join(lines).encode())
+        np.testing.assert_array_equal(read("a.csv", n_jobs=n_jobs).matrices, points)
+        for fault, words in faults.items():
+            spoilt = [fault if k in (3000, 3999) else line for k, line in enumerate(lines)]
+            Path("a.csv").write_bytes(ending.join(spoilt).encode())
+            with pytest.raises(InputError, match=words):
+                read("a.csv", n_jobs=n_jobs)
+        with pytest.warns(UserWarning, match="skipped 2"):
+            kept = read("a.csv", skip_invalid=True, n_jobs=n_jobs).matrices
+        np.testing.assert_array_equal(kept, np.delete(points, [3000, 3999], 0))
 
 
 @pytest.mark.parametrize("compress", [False, True])

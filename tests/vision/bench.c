@@ -56,7 +56,9 @@ static spdlrr_status time_noise(size_t width, size_t height, size_t channels, si
 
 static spdlrr_status time_video(const char *name, spdlrr_error *error) {
     AUTO(frame) frame *first = NULL;
-    TRY(video_read_first(name, &first, error));
+    AUTO(video) video *reader = NULL;
+    TRY(video_open(name, NULL, &reader, error));
+    TRY(video_read(reader, &first, NULL, error));
     return time_frame("video", first, 0, isa_best(), error);
 }
 

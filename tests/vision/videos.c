@@ -68,7 +68,9 @@ Test(videos, ranges_matrices_and_pixel_formats_all_give_the_source_colours) {
     run_ffmpeg(arguments->str);
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
         AUTO(frame) frame *picture = NULL;
-        CHECK_OK(video_read_first(cases[k][0], &picture, &failure));
+        AUTO(video) video *reader = NULL;
+        CHECK_OK(video_open(cases[k][0], NULL, &reader, &failure));
+        CHECK_OK(video_read(reader, &picture, NULL, &failure));
         double difference = pictures_difference(picture, rgb, 3);
         cr_assert(difference < 1.1, "%s is off by %g levels", cases[k][0], difference);
     }
