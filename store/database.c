@@ -147,6 +147,18 @@ spdlrr_status database_script(store *self, const char *statements, spdlrr_error 
                           error);
 }
 
+/* The log keeps the old name, so the file would never be seen to have what was written now. */
+static spdlrr_status check_unmoved(store *self, spdlrr_error *error) {
+    int moved = 0;
+    sqlite3_file_control(self->connection, NULL, SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved)
+        return FAIL(error, SPDLRR_IO,
+                    "%s was moved or deleted while in use; put it back to go on, and copy a live "
+                    "store with 'spdlrr backup'",
+                    self->path);
+    return SPDLRR_OK;
+}
+
 spdlrr_status transaction_begin(store *self, transaction_kind kind, transaction *scope,
                                 spdlrr_error *error) {
     scope->owner = turn_take(self);
@@ -155,6 +167,7 @@ spdlrr_status transaction_begin(store *self, transaction_kind kind, transaction 
     scope->open = true;
     if (kind == TRANSACTION_READ)
         return EXECUTE(self, error, "BEGIN");
+    TRY(check_unmoved(self, error));
     /* Only the write-ahead log keeps the file whole through a power cut without waiting. */
     bool relaxed = kind == TRANSACTION_BEHIND && !self->bulk;
     if (relaxed != self->relaxed) {

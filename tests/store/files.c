@@ -75,6 +75,20 @@ Test(files, one_writes_while_others_read) {
     CHECK_OK(store_open("s.db", STORE_WRITE, &second, &failure));
 }
 
+Test(files, a_store_that_was_moved_takes_no_points_until_it_is_back) {
+    AUTO(store) store *target = make_store();
+    fill(target, "a", 5);
+    point_batch batch = make_batch("a", 2);
+    cr_assert_eq(rename("s.db", "moved.db"), 0);
+    CHECK_FAILS(append(target, &batch), SPDLRR_IO, "s.db was moved or deleted");
+    cr_assert_eq(rename("moved.db", "s.db"), 0);
+    fill(target, "a", 1);
+    cr_assert_eq(unlink("s.db"), 0);
+    batch = make_batch("a", 2);
+    CHECK_FAILS(append(target, &batch), SPDLRR_IO, "s.db was moved or deleted");
+    cr_assert_eq(counts_of(target).points, 6);
+}
+
 Test(files, points_are_synced_before_they_count_as_stored) {
     AUTO(store) store *target = make_store();
     fill(target, "a", 1);
