@@ -15,6 +15,15 @@ static spdlrr_status add_range(invocation *call, const char *text, json_t *ids,
     return SPDLRR_OK;
 }
 
+/* No failure, since the same command may be run again; but a misspelt name must not pass unseen. */
+static void mention_unknown_source(const char *path, const char *name) {
+    AUTO(store) store *source = NULL;
+    spdlrr_error error;
+    if (store_open(path, STORE_READ, &source, NULL) == SPDLRR_OK &&
+        store_check_source(source, name, &error) != SPDLRR_OK)
+        notice("%s", error.message);
+}
+
 static spdlrr_status run(invocation *call, spdlrr_error *error) {
     selection chosen;
     json_auto_t *ids = json_array();
@@ -30,6 +39,8 @@ static spdlrr_status run(invocation *call, spdlrr_error *error) {
         return USAGE(call, error,
                      "say what to forget: ids, --source, --since, --until or --older-than");
     TRY(stores_request(call, &(message){.header = header}, error));
+    if (chosen.source && json_integer_value(json_object_get(call->result, "forgotten")) == 0)
+        mention_unknown_source(call->arguments[0], chosen.source);
     if (json_is_true(json_object_get(call->result, "labellers_removed")))
         notice(
             "the stored classifier or clustering was derived from these points, and is gone too");

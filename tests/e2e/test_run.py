@@ -278,6 +278,7 @@ def test_forget_leaves_no_trace_and_solves_again(spdlrr, run):
     assert secret[4, 0, 0].tobytes() in Path("s.db").read_bytes()
     spdlrr("forget", "s.db", status=2)
     assert spdlrr.json("forget", "s.db", "--older-than", "1h")["forgotten"] == 0
+    assert "it has 'secret.npy'" in spdlrr("forget", "s.db", "--source", "secret").stderr
     assert spdlrr.json("forget", "s.db", "--source", "secret.npy")["forgotten"] == 10
     stored = Path("s.db").read_bytes()
     assert b"secret" not in stored and all(x.tobytes() not in stored for x in secret[:, 0, 0])
