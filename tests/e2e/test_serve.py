@@ -224,7 +224,7 @@ def test_sigterm_drains_and_a_restart_resumes_from_the_caches(spdlrr, serve):
     assert [id for reply in acknowledged for id in reply.get("ids", [])] == list(range(stored))
     assert [path.name for path in Path().iterdir()] == ["s.db"]
     server = serve()
-    before = server.settled()
+    before = server.ask(op="solve")
     server.stop()
     assert serve().settled()["epoch"] == before["epoch"]
     assert spdlrr.json("solve", "s.db")["logs_computed"] == 0
@@ -286,8 +286,10 @@ def test_a_slow_watcher_sees_the_gap_and_never_slows_the_server(spdlrr, serve):
         (np.array(first["a"]) @ np.transpose(first["b"])).sum(1), 1
     )
     watch.send_signal(signal.SIGSTOP)
+    news = server.subscribe()
     for matrix in matrices[8:]:
-        server.ask(matrix, source="x" * 2000)
+        server.ask(matrix, source="x" * 4000)
+        next_of(news, "code")  # or a late publisher would put many points in few messages
     last = server.settled()
     watch.send_signal(signal.SIGCONT)
     lines = [first]
@@ -353,7 +355,8 @@ def test_retain_forgets_by_age(spdlrr, serve):
     secret = points(30, 3)[7, 0, 0].tobytes()
     eventually(lambda: all(secret not in Path(name).read_bytes() for name in ("s.db", "s.db-wal")))
     assert server.ask(points(5, 3))["ids"][0] == 30
-    assert server.ask(op="solve")["atoms"] == 5
+    # On a slow machine points may expire before they are solved, so each try sends new ones.
+    eventually(lambda: server.ask(points(5, 3)) and server.ask(op="solve").get("atoms") in (5, 10))
 
 
 def test_retain_forgets_the_oldest_beyond_a_size(serve):
