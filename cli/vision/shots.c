@@ -4,7 +4,7 @@
 
 #include "cli/core/progress.h"
 #include "cli/core/result.h"
-#include "cli/query/stores.h"
+#include "cli/tasks/subject.h"
 #include "cli/vision/commands.h"
 #include "ingest/files/table_writer.h"
 
@@ -22,16 +22,32 @@ static const option options[] = {
     {0},
 };
 
-/* One source's frames, in order of arrival. */
+/* The frames of one source, or the stills of one folder, in order of arrival. */
 typedef struct reel {
     const stored_points *points;
+    const char *folder; /* NULL for a source */
     size_t count;
     size_t *firsts;   /* each frame's first point, as an index into `points` */
     double *matrices; /* each frame's, or the mean of its blocks' */
 } reel;
 
 static bool starts_frame(const stored_points *points, const size_t *indices, size_t k) {
-    return k == 0 || points->frames[indices[k]] != points->frames[indices[k - 1]];
+    return k == 0 || points->frames[indices[k]] != points->frames[indices[k - 1]] ||
+           points->sources[indices[k]] != points->sources[indices[k - 1]];
+}
+
+/* Those of input files are in memory, and a store's are read a batch at a time. */
+static spdlrr_status fetch_matrices(store *source, const stored_points *points,
+                                    const size_t *indices, size_t count, double *batch,
+                                    spdlrr_error *error) {
+    size_t size = points->dimension * points->dimension;
+    int64_t ids[BATCH];
+    for (size_t k = 0; k < count; k++) {
+        ids[k] = points->ids[indices[k]];
+        if (!source)
+            memcpy(batch + k * size, points->matrices + indices[k] * size, size * sizeof *batch);
+    }
+    return source ? store_matrices(source, ids, count, batch, error) : SPDLRR_OK;
 }
 
 static spdlrr_status load_reel(store *source, const GArray *members, reel *film,
@@ -43,11 +59,8 @@ static spdlrr_status load_reel(store *source, const GArray *members, reel *film,
     if (!batch)
         return FAIL_MEMORY(error);
     for (size_t first = 0; first < members->len; first += BATCH) {
-        int64_t ids[BATCH];
         size_t count = size_min(BATCH, members->len - first);
-        for (size_t k = 0; k < count; k++)
-            ids[k] = points->ids[indices[first + k]];
-        TRY(store_matrices(source, ids, count, batch, error));
+        TRY(fetch_matrices(source, points, indices + first, count, batch, error));
         for (size_t k = 0; k < count; k++) {
             if (starts_frame(points, indices, first + k)) {
                 film->firsts[film->count++] = indices[first + k];
@@ -82,13 +95,18 @@ static json_t *time_code(double seconds) {
     return json_sprintf("%s.%03dZ", text, thousandths);
 }
 
+static json_int_t frame_number(const reel *film, size_t index) {
+    return film->folder ? (json_int_t)index : film->points->frames[film->firsts[index]];
+}
+
 static json_t *describe_span(const reel *film, size_t first, size_t last) {
     const stored_points *points = film->points;
     size_t from = film->firsts[first], to = film->firsts[last];
-    return json_pack("{so sI sI so so so}", "source", result_text(points->sources[from]), "first",
-                     (json_int_t)points->frames[from], "last", (json_int_t)points->frames[to],
-                     "time", result_number(points->times[from]), "start",
-                     time_code(points->times[from]), "end", time_code(points->times[to]));
+    return json_pack("{so sI sI so so so}", "source",
+                     result_text(film->folder ? film->folder : points->sources[from]), "first",
+                     frame_number(film, first), "last", frame_number(film, last), "time",
+                     result_number(points->times[from]), "start", time_code(points->times[from]),
+                     "end", time_code(points->times[to]));
 }
 
 static void describe(const reel *film, const shot_list *found, json_t *result) {
@@ -104,7 +122,8 @@ static void describe(const reel *film, const shot_list *found, json_t *result) {
         json_t *row = describe_span(film, found->shots[k].first, found->shots[k].last);
         size_t key = film->firsts[found->shots[k].key];
         json_object_set_new(row, "begins_with", json_string(entry));
-        json_object_set_new(row, "key_frame", json_integer(film->points->frames[key]));
+        json_object_set_new(row, "key_frame",
+                            json_integer(frame_number(film, found->shots[k].key)));
         json_object_set_new(row, "key_id", json_integer(film->points->ids[key]));
         json_array_append_new(json_object_get(result, "shots"), row);
     }
@@ -119,7 +138,10 @@ static spdlrr_status cut_source(invocation *call, store *source, const stored_po
     AUTO_FREE double *matrices = NEW(double, count, d *d);
     if (!firsts || !matrices)
         return FAIL_MEMORY(error);
-    reel film = {points, 0, firsts, matrices};
+    const char *first = points->sources[g_array_index(members, size_t, 0)];
+    bool stills = first != points->sources[g_array_index(members, size_t, members->len - 1)];
+    g_autofree char *folder = stills ? g_path_get_dirname(first) : NULL;
+    reel film = {points, folder, 0, firsts, matrices};
     TRY(load_reel(source, members, &film, error));
     AUTO(shot_list) shot_list *found = NULL;
     TRY(shots_find(call->threads, d, matrices, count, frame_rate(&film),
@@ -144,6 +166,27 @@ static GPtrArray *group_by_source(const stored_points *points) {
     return groups;
 }
 
+/* A video that was saved as a file per frame is one film: joins the sources that are a single frame
+ * without a time, folder by folder. */
+static GPtrArray *join_stills(const stored_points *points, const GPtrArray *groups) {
+    GPtrArray *films = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t k = 0; k < groups->len; k++) {
+        GArray *members = groups->pdata[k];
+        size_t last = g_array_index(members, size_t, members->len - 1);
+        bool still = points->frames[last] == 0 && isnan(points->times[last]);
+        g_autofree char *folder = g_path_get_dirname(points->sources[last]);
+        GArray *film = still ? g_hash_table_lookup(folders, folder) : NULL;
+        if (film)
+            g_array_append_vals(film, members->data, members->len);
+        else
+            g_ptr_array_add(films, g_array_ref(members));
+        if (still && !film)
+            g_hash_table_insert(folders, TAKE(folder), members);
+    }
+    return films;
+}
+
 static spdlrr_status save_table(const char *path, const json_t *shots, spdlrr_error *error) {
     static const char *const columns[] = {"source", "first",       "last",      "time",   "start",
                                           "end",    "begins_with", "key_frame", "key_id", NULL};
@@ -163,17 +206,17 @@ static spdlrr_status save_table(const char *path, const json_t *shots, spdlrr_er
 }
 
 static spdlrr_status run_shots(invocation *call, spdlrr_error *error) {
-    AUTO(store) store *source = NULL;
-    TRY(store_open(call->arguments[0], STORE_READ, &source, error));
-    AUTO(stored_points) stored_points *points = NULL;
-    TRY(stores_read(call, source, false, &points, error));
-    g_autoptr(GPtrArray) groups = group_by_source(points);
+    AUTO(subject) subject *task = NULL;
+    TRY(subject_open(call, false, &task, error));
+    const stored_points *points = task->points;
+    g_autoptr(GPtrArray) sources = group_by_source(points);
+    g_autoptr(GPtrArray) groups = join_stills(points, sources);
     json_object_set_new(call->result, "boundaries", json_array());
     json_object_set_new(call->result, "shots", json_array());
     spdlrr_status status = SPDLRR_OK;
     for (size_t k = 0; status == SPDLRR_OK && k < groups->len; k++) {
         progress_show("finding shots", k, groups->len);
-        status = cut_source(call, source, points, groups->pdata[k], error);
+        status = cut_source(call, task->source, points, groups->pdata[k], error);
     }
     if (status == SPDLRR_OK && option_given(call, "output"))
         status = save_table(option_text(call, "output", NULL),
@@ -194,13 +237,14 @@ static void print_shots(const json_t *result) {
 const command shots_command = {
     .name = "shots",
     .summary = "find cuts and gradual transitions, and a key frame per shot",
-    .usage = "STORE",
-    .details = "Each source is treated on its own. Frames between one shot's last and the next "
+    .usage = "STORE|INPUT...",
+    .details = "Each source is treated on its own, and the images of a folder as one. Frames "
+               "between one shot's last and the next "
                "one's first belong to a gradual transition.",
-    .example = "spdlrr shots film.db\nspdlrr shots film.db -o shots.csv",
+    .example = "spdlrr shots film.mp4\nspdlrr shots film.db -o shots.csv",
     .least_arguments = 1,
-    .most_arguments = 1,
-    .options = {options, selection_options},
+    .most_arguments = SIZE_MAX,
+    .options = {options, selection_options, descriptor_options, input_options},
     .run = run_shots,
     .print = print_shots,
 };

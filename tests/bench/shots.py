@@ -1,4 +1,4 @@
-"""F1 and time of `run` with `shots`, beside FFmpeg's scdet and PySceneDetect.
+"""F1 and time of `shots`, beside FFmpeg's scdet and PySceneDetect.
 
 The data folder has video/ with the clips named below, and photos/ to edit more clips from.
 A boundary is right if it comes within two frames of a true one that no other has matched.
@@ -28,10 +28,14 @@ Detector = Callable[[Path], list[Span]]
 
 
 def ours(clip: Path) -> list[Span]:
+    found, _ = spdlrr("shots", clip)
+    return [(boundary["first"], boundary["last"]) for boundary in found["boundaries"]]
+
+
+def ours_stored(clip: Path) -> list[Span]:
     with tempfile.TemporaryDirectory() as folder:
         spdlrr("run", clip, "--store", f"{folder}/clip.db")
-        found, _ = spdlrr("shots", f"{folder}/clip.db")
-    return [(boundary["first"], boundary["last"]) for boundary in found["boundaries"]]
+        return ours(Path(folder) / "clip.db")
 
 
 def scdet(threshold: float) -> Detector:
@@ -62,7 +66,8 @@ def count_hits(found: list[Span], truth: list[Span]) -> int:
 
 def compare(title: str, clips: dict[Path, list[Span]]) -> None:
     detectors = {
-        "spdlrr": ours,
+        "spdlrr shots": ours,
+        "spdlrr run, then shots": ours_stored,
         "scdet, threshold 10": scdet(10),
         "scdet, threshold 5": scdet(5),
         "PySceneDetect content": pyscenedetect(scenedetect.ContentDetector),
@@ -79,7 +84,7 @@ def compare(title: str, clips: dict[Path, list[Span]]) -> None:
         false = sum(map(len, found.values())) - hits
         print(
             f"  {name:24} F1 {2 * hits / (hits + false + true):.3f}"
-            f"  missed {true - hits:3}  false {false:3}  {seconds:5.1f} s",
+            f"  missed {true - hits:3}  false {false:3}  {seconds:5.2f} s",
             flush=True,
         )
 

@@ -160,6 +160,7 @@ def test_shots_of_the_demo_clip(spdlrr):
     assert rows[3]["begins_with"] == "gradual"
     part = spdlrr.json("shots", "demo.db", "--source", rows[-1]["source"])
     assert len(part["boundaries"]) == 1
+    assert spdlrr.json("shots", "demo.mp4", "part.avi") == found
     assert ".mp4, .mov or .mkv" in spdlrr.error("demo", "-o", "demo.avi")
 
 
@@ -183,6 +184,17 @@ def test_shots_of_a_store_of_blocks_count_frames(spdlrr):
     spdlrr("demo", "-o", "demo.mkv")
     spdlrr("run", "demo.mkv", "--store", "demo.db", "--block", 100, "--dictionary", 50)
     assert spdlrr.json("shots", "demo.db")["boundaries"][1]["first"] == 100
+
+
+def test_the_images_of_a_folder_are_the_frames_of_one_film(spdlrr):
+    spdlrr("demo", "-o", "demo.mkv")
+    Path("frames").mkdir()
+    ffmpeg("-i demo.mkv -frames 120 -s 160x90 frames/%d.jpg")
+    spdlrr("run", "frames", "--store", "frames.db", "--dictionary", 50)
+    for name in ("frames", "frames.db"):
+        shots = spdlrr.json("shots", name)["shots"]
+        spans = [(shot["source"], shot["first"], shot["last"]) for shot in shots]
+        assert spans == [("frames", 0, 49), ("frames", 50, 99), ("frames", 100, 119)]
 
 
 def two_colours(width, height):

@@ -5,11 +5,25 @@
 #include "ingest/files/array_writer.h"
 #include "ingest/files/output.h"
 #include "ingest/files/samples.h"
+#include "ingest/files/table_writer.h"
 #include "solver/geometry/spd.h"
 #include "tests/files/reading.h"
 #include "tests/support/points.h"
 
 TestSuite(writers, .init = folder_enter, .fini = folder_leave);
+
+Test(writers, a_table_holds_any_integer_and_is_not_named_as_another_format) {
+    const char *const columns[] = {"n", NULL};
+    AUTO(table_writer) table_writer *writer = NULL;
+    CHECK_FAILS(table_writer_open("a.csv.gz", columns, &writer, &failure), SPDLRR_INVALID, ".csv");
+    CHECK_OK(table_writer_open("a.csv", columns, &writer, &failure));
+    const int64_t numbers[] = {0, -10, INT64_MAX, INT64_MIN};
+    for (size_t k = 0; k < G_N_ELEMENTS(numbers); k++)
+        table_put_integer(writer, numbers[k]);
+    CHECK_OK(table_writer_commit(writer, &failure));
+    g_autofree char *text = get_text("a.csv");
+    cr_assert(g_str_equal(text, "n\n0\n-10\n9223372036854775807\n-9223372036854775808\n"));
+}
 
 static const char *const names[] = {"out.npy", "out.npz", "out.mat", "out.csv", "out.tsv"};
 
