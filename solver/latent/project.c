@@ -206,11 +206,39 @@ static spdlrr_status supervise(criterion *problem, const projection_settings *se
     return SPDLRR_OK;
 }
 
-static void add_ridge(criterion *problem) {
+/* `variances` (rank x rank) gets the denominator less the covariances between the samples' entries.
+ */
+static spdlrr_status find_variances(const criterion *problem, double *variances,
+                                    spdlrr_error *error) {
+    size_t rank = problem->rank, length = problem->length;
+    AUTO_FREE double *image = NEW(double, rank, length), *diagonal = NEW(double, 1, length);
+    if (!image || !diagonal)
+        return FAIL_MEMORY(error);
+    linalg_multiply(PRODUCT_AB, rank, length, rank, problem->below, problem->axes, 0, image);
+    for (size_t k = 0; k < rank * length; k++)
+        diagonal[k % length] += problem->axes[k] * image[k];
+    for (size_t k = 0; k < rank * length; k++)
+        image[k] = problem->axes[k] * diagonal[k % length];
+    linalg_multiply(PRODUCT_ABt, rank, rank, length, image, problem->axes, 0, variances);
+    return SPDLRR_OK;
+}
+
+/* With labels, half of the ridge is shared among the entries by how much each varies. */
+static spdlrr_status add_ridge(criterion *problem, spdlrr_error *error) {
     size_t rank = problem->rank;
-    double ridge = fmax(problem->ridge * trace(rank, problem->below), 1e-12) / rank;
+    double ridge = fmax(problem->ridge * trace(rank, problem->below), 1e-12);
+    if (problem->classes > 0) {
+        AUTO_FREE double *variances = NEW(double, rank, rank);
+        if (!variances)
+            return FAIL_MEMORY(error);
+        TRY(find_variances(problem, variances, error));
+        ridge /= 2;
+        cblas_daxpy((int)(rank * rank), ridge / fmax(trace(rank, variances), 1e-100), variances, 1,
+                    problem->below, 1);
+    }
     for (size_t k = 0; k < rank; k++)
-        problem->below[k * rank + k] += ridge;
+        problem->below[k * rank + k] += ridge / rank;
+    return SPDLRR_OK;
 }
 
 /* With labels, twice the directions that the class means span, since an orthogonal P cannot mix
@@ -344,7 +372,7 @@ spdlrr_status projection_fit(pool *threads, const latent_input *input, const dec
         TRY(supervise(problem, settings, &map->kappa, error));
     else
         TRY(add_scatter(problem, problem->coordinates, input->count, problem->above, error));
-    add_ridge(problem);
+    TRY(add_ridge(problem, error));
     map->length = input->length;
     map->dims = settings->dims > 0 ? settings->dims : default_dims(problem);
     TRY(solve(problem, map, error));

@@ -34,7 +34,8 @@ enum {
     MAX_FRAGMENTS = 2 * CLUSTER_MAX_CLUSTERS,
     REFINE_ROUNDS = 4,
     STARTS = 4,
-    MAX_CHOSEN = 64, /* the most clusters that are found without being asked for */
+    MAX_CHOSEN = 64,         /* the most clusters that are found without being asked for */
+    VECTORS_PER_CHOSEN = 10, /* on average, for clusters that overlap */
 };
 
 #define SHRINKAGE 0.03
@@ -208,19 +209,18 @@ static spdlrr_status find_mixture(sample *data, size_t k, size_t width, predicto
     AUTO_FREE int *labels = NEW(int, STARTS, data->count);
     if (!labels)
         return FAIL_MEMORY(error);
+    size_t most = k ? k : size_min(MAX_CHOSEN, data->count / VECTORS_PER_CHOSEN);
     if (k == 0)
         TRY(choose_k(data, labels, &k, error));
     TRY(learn_graph(data, k, labels, error));
     contest job = {.data = data, .k = k, .labels = labels};
     TRY(pool_run(data->threads, STARTS, run_start, &job, error));
     size_t best = vectors_smallest(job.cuts, STARTS);
-    size_t groups = job.groups[best], pooling = data->dims;
-    int *chosen = labels + best * data->count;
-    if (groups == k && k > 1)
-        TRY(overlap_challenge(data->threads, data->vectors, data->count, data->dims, k,
-                              job.cuts[best], data->seed, chosen, &pooling, error));
-    return mixture_fit(data->vectors, data->count, data->dims, chosen, groups, pooling, width,
-                       result, error);
+    grouping found = {job.groups[best], labels + best * data->count, job.cuts[best], data->dims};
+    TRY(overlap_challenge(data->threads, data->vectors, data->count, data->dims, most, data->seed,
+                          &found, error));
+    return mixture_fit(data->vectors, data->count, data->dims, found.labels, found.k, found.pooling,
+                       width, result, error);
 }
 
 /* Draws the sample, and gives the `mean` and `axes` that take a vector to it. */

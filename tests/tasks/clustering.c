@@ -28,6 +28,18 @@ Test(cluster, finds_how_many_blobs_there_are) {
     }
 }
 
+Test(cluster, counts_touching_classes_in_many_dimensions_and_invents_none) {
+    AUTO(pool) pool *threads = threads_new(2);
+    for (size_t k = 1; k <= 5; k++) {
+        AUTO_FREE double *vectors = blobs_new(k, 120 * k, 40, 1, 0);
+        int labels[600];
+        for (size_t i = 0; i < 120 * k; i++)
+            vectors[i * 40 + i % k] += 3.3;
+        CHECK_OK(cluster_fit(threads, vectors, 120 * k, 40, 0, 0, labels, NULL, &failure));
+        cr_assert_eq(matching_groups(labels, 120 * k), k);
+    }
+}
+
 Test(cluster, counts_slowly_drifting_scenes) {
     AUTO(pool) pool *threads = threads_new(2);
     AUTO_FREE double *vectors = blobs_new(8, 1500, 6, 3, 100);
@@ -37,6 +49,18 @@ Test(cluster, counts_slowly_drifting_scenes) {
             vectors[i * 6 + k] += 30 * sin((double)(i * (k + 1)) / 500);
     CHECK_OK(cluster_fit(threads, vectors, 1500, 6, 0, 0, labels, NULL, &failure));
     CHECK_NEAR(blobs_accuracy(labels, 1500, 3), 1, 0);
+}
+
+Test(cluster, does_not_break_one_drifting_scene_with_an_outlier_into_many) {
+    AUTO(pool) pool *threads = threads_new(2);
+    AUTO_FREE double *vectors = blobs_new(8, 300, 12, 1, 0);
+    int labels[300];
+    for (size_t i = 0; i < 300; i++)
+        for (size_t k = 0; k < 12; k++)
+            vectors[i * 12 + k] += 30 * sin((double)(i * (k + 1)) / 300);
+    vectors[0] += 3000;
+    CHECK_OK(cluster_fit(threads, vectors, 300, 12, 0, 0, labels, NULL, &failure));
+    cr_assert_leq(matching_groups(labels, 300), 4);
 }
 
 Test(cluster, is_as_good_as_kmeans_where_round_clusters_overlap) {
