@@ -4,6 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "solver/base/clock.h"
+
+static const double BULK_SECONDS = 2;
+static const gulong PAUSE_MICROSECONDS = 120000; /* a waiting reader tries every 0.1 s */
+
 store *turn_take(store *self) {
     pthread_mutex_lock(&self->lock);
     if (self->depth == 0 || !pthread_equal(self->owner, pthread_self())) {
@@ -159,6 +164,15 @@ static spdlrr_status check_unmoved(store *self, spdlrr_error *error) {
     return SPDLRR_OK;
 }
 
+/* Under a rollback journal, one transaction after another would shut them out until they gave up.
+ */
+static void let_readers_in(store *self) {
+    if (!self->bulk || clock_seconds() < self->bulk_since + BULK_SECONDS)
+        return;
+    g_usleep(PAUSE_MICROSECONDS);
+    self->bulk_since = clock_seconds();
+}
+
 spdlrr_status transaction_begin(store *self, transaction_kind kind, transaction *scope,
                                 spdlrr_error *error) {
     scope->owner = turn_take(self);
@@ -167,6 +181,7 @@ spdlrr_status transaction_begin(store *self, transaction_kind kind, transaction 
     scope->open = true;
     if (kind == TRANSACTION_READ)
         return EXECUTE(self, error, "BEGIN");
+    let_readers_in(self);
     TRY(check_unmoved(self, error));
     /* Only the write-ahead log keeps the file whole through a power cut without waiting. */
     bool relaxed = kind == TRANSACTION_BEHIND && !self->bulk;

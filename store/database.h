@@ -22,6 +22,7 @@ struct store {
     sqlite3 *connection;
     GHashTable *statements; /* by the address of their text */
     bool bulk;              /* in a rollback journal in place of the write-ahead log */
+    double bulk_since;      /* of clock_seconds: when it began, or last paused for readers */
     bool relaxed;           /* commits do not wait for the disk */
     bool broken_cache;      /* SQLite found the pages of a cache corrupt */
     bool wants_ballast, has_ballast;

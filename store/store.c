@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "solver/base/clock.h"
 #include "store/database.h"
 #include "store/gather.h"
 #include "store/room.h"
@@ -224,6 +225,7 @@ void store_set_bulk(store *self, bool bulk) {
     if (database_script(self, change, NULL) == SPDLRR_OK) {
         (bulk ? gather_begin : gather_end)(self->connection);
         self->bulk = bulk;
+        self->bulk_since = clock_seconds();
     }
     sqlite3_busy_timeout(self->connection, DATABASE_WAIT_MILLISECONDS);
 }

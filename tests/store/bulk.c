@@ -2,7 +2,9 @@
 #include <sqlite3.h>
 #include <sys/resource.h>
 
+#include "solver/base/clock.h"
 #include "solver/base/random.h"
+#include "store/database.h"
 #include "store/models.h"
 #include "store/room.h"
 #include "tests/store/filling.h"
@@ -88,4 +90,12 @@ Test(bulk, another_program_may_switch_the_log_back_on) {
     store_set_bulk(target, false);
     sqlite3_close(other);
     check_whole("x", new, 200000);
+}
+
+Test(bulk, a_long_write_pauses_for_as_long_as_a_waiting_reader_sleeps) {
+    AUTO(store) store *target = make_bulk_store(&(uint64_t){1}, 8);
+    double start = clock_seconds();
+    target->bulk_since = start - 60;
+    CHECK_OK(store_set_blob(target, "x", "y", 1, &failure));
+    cr_assert_geq(target->bulk_since, start + 0.1);
 }
