@@ -169,6 +169,20 @@ static int label_score(const ndarray *array, const ndarray *data) {
     return 1 + 4 * (int)shared + exact + name_is_among(field, " label labels ");
 }
 
+/* EEGLAB and FieldTrip call the names of the channels labels, and there may be as many epochs. */
+static bool names_channels(const ndarray *array, const ndarray *data) {
+    size_t count = ndarray_size(array);
+    if (ndarray_has_numbers(array) || count != data->shape[1] || count < 3)
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t k = 0; k < count; k++) {
+        char *text = ndarray_text(array, k);
+        if (!text || !g_hash_table_add(seen, text))
+            return false;
+    }
+    return true;
+}
+
 spdlrr_status array_file_labels(const array_file *file, const ndarray *data, size_t count,
                                 const ndarray **result, spdlrr_error *error) {
     *result = NULL;
@@ -187,7 +201,8 @@ spdlrr_status array_file_labels(const array_file *file, const ndarray *data, siz
     int highest = 0;
     for (size_t k = 0; k < file->arrays->len; k++) {
         ndarray *array = file->arrays->pdata[k];
-        if (array != data && ndarray_is_vector(array) && ndarray_size(array) == count)
+        if (array != data && ndarray_is_vector(array) && ndarray_size(array) == count &&
+            !(has_names(file) && names_channels(array, data)))
             offer(best, &highest, array, label_score(array, data));
     }
     if (best->len > 1) {

@@ -32,6 +32,8 @@ static const struct {
     {MARK(0, "\x80\x05\x95"), "a Python pickle", save_array},
     {MARK(0, "X\n\0\0\0"), "an R object", save_table},
     {MARK(0, "RDX3\nX\n"), "an R workspace", save_table},
+    {MARK(0, "version https://git-lfs"), "a Git LFS pointer", "fetch its data with git lfs pull"},
+    {MARK(0, "II+\0"), "a BigTIFF image", "save it as PNG or plain TIFF"},
     {MARK(0, "PAR1\x15"), "a Parquet file", save_table},
     {MARK(0, "ARROW1\0"), "an Arrow file", save_table},
     {MARK(0, "\xd0\xcf\x11\xe0"), "an Office document", save_table},

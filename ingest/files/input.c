@@ -134,7 +134,8 @@ void input_close(input *reader) {
 /* Windows per second, for a continuous signal whose sampling rate is known; otherwise 0. */
 static double window_rate(const input *reader) {
     const matrix_source *source = reader->matrices;
-    return source->sample_labels ? reader->settings.sample_rate / (double)source->hop : 0;
+    bool continuous = source->sample_labels && source->values->shape[0] == 1;
+    return continuous ? reader->settings.sample_rate / (double)source->hop : 0;
 }
 
 input_info input_about(const input *reader) {

@@ -81,7 +81,7 @@ static spdlrr_status make_piece(live_table *stream, const table *grid, array_fil
     ndarray *numbers = file->arrays->pdata[0];
     size_t samples = numbers->shape[0];
     if (!stream->begun)
-        stream->counted = first_column_trend(numbers) >= TREND_EVEN;
+        stream->counted = !file->settings->variable && first_column_trend(numbers) >= TREND_EVEN;
     if (stream->counted && numbers->shape[1] > 1)
         drop_first_column(numbers);
     for (size_t k = 0; k < file->arrays->len; k++) {

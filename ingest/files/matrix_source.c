@@ -9,6 +9,7 @@
 
 enum {
     SYMMETRY_SAMPLE = 16,
+    USUAL_CHANNELS = 128,
 };
 
 /* How many of its first matrices are symmetric, when `axis` counts them; -1 if none is square. */
@@ -52,7 +53,8 @@ static spdlrr_status orient_matrices(ndarray *array, spdlrr_error *error) {
 static spdlrr_status find_matrices(matrix_source *source, spdlrr_error *error) {
     const array_file *file = source->file;
     ndarray *chosen;
-    TRY(array_file_choose(file, matrix_fitness, "matrices", &chosen, error));
+    TRY(array_file_choose(file, matrix_fitness, "matrices (a signal needs --window)", &chosen,
+                          error));
     source->values = chosen;
     row_layout layout = file->settings->layout ? file->settings->layout : chosen->layout;
     bool rows = file->kind == CONTENT_TABLE || layout || chosen->shape[0] != chosen->shape[1];
@@ -68,36 +70,73 @@ static spdlrr_status find_matrices(matrix_source *source, spdlrr_error *error) {
 }
 
 static int signal_fitness(const ndarray *array) {
-    if (ndarray_is_vector(array))
+    /* FieldTrip keeps a row of times for each trial. */
+    if (ndarray_is_vector(array) || (array->rank == 3 && array->shape[1] == 1))
         return 0;
     /* Beside a recording there are often small tables, of events or of positions. */
     return ndarray_size(array) >= 4096 ? 2 : 1;
 }
 
-/* Turns the array into epochs x channels x samples. */
-static void orient_signal(const array_file *file, ndarray *array) {
+/* Whether the file says, as EEGLAB's do, that the first axis holds the channels. */
+static bool counts_channels_first(const array_file *file, const ndarray *array) {
+    ndarray *stated;
+    double count = 0;
+    if (array_file_find(file, "nbchan", &stated, NULL) == SPDLRR_OK && ndarray_has_numbers(stated))
+        ndarray_read_run(stated, 0, 0, 0, 1, &count);
+    return count == (double)array->shape[0];
+}
+
+static spdlrr_status orient_epochs(const array_file *file, ndarray *array, spdlrr_error *error) {
     channel_axis axis = file->settings->channels;
-    if (array->rank == 3) {
-        if (axis == CHANNELS_FIRST)
-            ndarray_permute(array, 2, 0);
-        else if (axis == CHANNELS_LAST)
-            ndarray_permute(array, 0, 2);
-        return;
-    }
+    const size_t *shape = array->shape;
+    if (axis == CHANNELS_FIRST || (axis == CHANNELS_AUTO && counts_channels_first(file, array)))
+        ndarray_permute(array, 2, 0);
+    else if (axis == CHANNELS_LAST)
+        ndarray_permute(array, 0, 2);
+    else if (axis == CHANNELS_AUTO &&
+             (shape[1] > shape[2] ||
+              (array->counted_last && shape[1] > size_max(shape[0], USUAL_CHANNELS))))
+        return FAIL(error, SPDLRR_INVALID,
+                    "%s is %zu x %zu x %zu, which may not be epochs x channels x samples: pass "
+                    "--channels first, middle or last",
+                    array->name, shape[0], shape[1], shape[2]);
+    return SPDLRR_OK;
+}
+
+/* Cuts the one epoch of a table into those that its column of epochs tells. */
+static spdlrr_status cut_epochs(const array_file *file, ndarray *array, spdlrr_error *error) {
+    size_t length = array->epoch_rows;
+    if (length == SIZE_MAX && file->settings->window == SIZE_MAX)
+        return FAIL(error, SPDLRR_INVALID, "its epochs differ in length: save a file per epoch");
+    if (length == 0 || length == SIZE_MAX)
+        return SPDLRR_OK;
+    array->shape[0] = array->shape[2] / length;
+    array->stride[0] = length * array->stride[2];
+    array->shape[2] = length;
+    return SPDLRR_OK;
+}
+
+/* Turns the array into epochs x channels x samples. */
+static spdlrr_status orient_signal(const array_file *file, ndarray *array, spdlrr_error *error) {
+    if (array->rank == 3)
+        return orient_epochs(file, array, error);
+    channel_axis axis = file->settings->channels;
     bool table = file->kind == CONTENT_TABLE;
     /* In a table, a recording of fewer rows than columns is more likely short than on its side. */
     bool wide = array->shape[1] > size_max(array->shape[0], table ? SPD_MAX_DIMENSION : 0);
     bool first = axis == CHANNELS_FIRST || (axis == CHANNELS_AUTO && wide && !file->settled);
-    if (!first && table && !file->settled && first_column_trend(array) != TREND_NONE)
+    bool whole_table = !first && table && !file->settled;
+    if (whole_table && !file->settings->variable && first_column_trend(array) != TREND_NONE)
         drop_first_column(array);
     ndarray_permute(array, 2, first ? 0 : 1);
+    return whole_table ? cut_epochs(file, array, error) : SPDLRR_OK;
 }
 
 static spdlrr_status find_signal(matrix_source *source, spdlrr_error *error) {
     const array_file *file = source->file;
     const input_settings *settings = file->settings;
     TRY(array_file_choose(file, signal_fitness, "signal", &source->values, error));
-    orient_signal(file, source->values);
+    TRY(orient_signal(file, source->values, error));
     const size_t *shape = source->values->shape;
     source->window = settings->window == SIZE_MAX ? shape[2] : settings->window;
     source->hop = settings->hop ? settings->hop : source->window;
@@ -112,8 +151,9 @@ static spdlrr_status find_signal(matrix_source *source, spdlrr_error *error) {
     if (!source->scratch)
         return FAIL_MEMORY(error);
     source->sample_labels = source->values->rank < 3;
-    return array_file_labels(file, source->values, source->sample_labels ? shape[2] : shape[0],
-                             &source->labels, error);
+    return array_file_labels(file, source->values,
+                             shape[0] * (source->sample_labels ? shape[2] : 1), &source->labels,
+                             error);
 }
 
 spdlrr_status matrix_source_new(array_file *file, matrix_source **result, spdlrr_error *error) {
@@ -138,16 +178,39 @@ void matrix_source_free(matrix_source *source) {
     free(source);
 }
 
+/* A window's first sample within its epoch. */
+static size_t window_start(const matrix_source *source, size_t index) {
+    return index % source->epoch_windows * source->hop;
+}
+
+static void read_window(matrix_source *source, size_t index) {
+    for (size_t i = 0; i < source->dimension; i++)
+        ndarray_read_run(source->values, index / source->epoch_windows, i,
+                         window_start(source, index), source->window,
+                         source->scratch + i * source->window);
+}
+
 static void window_covariance(matrix_source *source, size_t index, double *matrix) {
     const input_settings *settings = source->file->settings;
     size_t d = source->dimension, length = source->window;
-    size_t epoch = index / source->epoch_windows;
-    size_t start = index % source->epoch_windows * source->hop;
-    for (size_t i = 0; i < d; i++)
-        ndarray_read_run(source->values, epoch, i, start, length, source->scratch + i * length);
+    read_window(source, index);
     covariance_shrunk(d, length, source->scratch,
                       settings->fixed_shrinkage ? settings->shrinkage : -1,
                       source->scratch + d * length, matrix);
+}
+
+/* For a window whose covariance was refused. It is matrix `shown` of its input. */
+static spdlrr_status check_samples(matrix_source *source, size_t index, size_t shown,
+                                   spdlrr_error *error) {
+    read_window(source, index);
+    for (size_t k = 0; k < source->dimension * source->window; k++)
+        if (!isfinite(source->scratch[k]))
+            return FAIL(error, SPDLRR_INVALID,
+                        "matrix %zu is not finite: sample %zu of its window is %s in channel %zu; "
+                        "--skip-invalid leaves such windows out",
+                        shown, k % source->window, isnan(source->scratch[k]) ? "NaN" : "infinite",
+                        k / source->window);
+    return SPDLRR_OK;
 }
 
 spdlrr_status matrix_source_get(matrix_source *source, size_t index, size_t first, double *matrix,
@@ -163,7 +226,10 @@ spdlrr_status matrix_source_get(matrix_source *source, size_t index, size_t firs
         ndarray_read_slice(source->values, index, matrix);
         precision = matrix_precision(source->values, d, matrix);
     }
-    return spd_admit(d, 1, matrix, precision, first + index, repaired, error);
+    spdlrr_status status = spd_admit(d, 1, matrix, precision, first + index, repaired, error);
+    if (status != SPDLRR_OK && source->window)
+        TRY(check_samples(source, index, first + index, error));
+    return status;
 }
 
 /* Whether no product of two samples can overflow, in which case every covariance is admitted. */
@@ -198,7 +264,8 @@ char *matrix_source_label(const matrix_source *source, size_t index) {
         return NULL;
     if (!source->sample_labels)
         return ndarray_text(source->labels, source->window ? index / source->epoch_windows : index);
-    size_t start = index * source->hop;
+    size_t start =
+        index / source->epoch_windows * source->values->shape[2] + window_start(source, index);
     g_autofree char *label = ndarray_text(source->labels, start);
     for (size_t t = 1; t < source->window; t++) {
         g_autofree char *other = ndarray_text(source->labels, start + t);

@@ -26,6 +26,7 @@ library_sources += files(
   'point_set.c',
   'samples.c',
   'table.c',
+  'table_block.c',
   'table_writer.c',
   'unpacked.c',
 )

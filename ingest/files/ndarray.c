@@ -25,10 +25,20 @@ void ndarray_free(ndarray *array) {
 
 spdlrr_status ndarray_attach(ndarray *array, size_t rank, const size_t *shape, bool column_major,
                              GBytes *owner, size_t offset, spdlrr_error *error) {
-    if (rank > NDARRAY_MAX_RANK) {
-        array->problem = "has more than 3 axes: reshape it to n x d x d";
-        return SPDLRR_OK;
+    /* Networks take epochs as n x 1 x channels x samples, so surplus axes of length 1 go. */
+    size_t kept = 0, lengths[NDARRAY_MAX_RANK];
+    for (size_t k = 0; k < rank; k++) {
+        if (shape[k] == 1 && kept + rank - k > NDARRAY_MAX_RANK)
+            continue;
+        if (kept == NDARRAY_MAX_RANK) {
+            array->problem =
+                "has more than 3 axes: reshape it to n x d x d, or save pictures as images";
+            return SPDLRR_OK;
+        }
+        lengths[kept++] = shape[k];
     }
+    rank = kept;
+    shape = lengths;
     size_t bytes = array->item_size, held;
     for (size_t k = 0; k < rank; k++) {
         size_t axis = column_major ? k : rank - 1 - k;

@@ -6,7 +6,8 @@
 #include "ingest/files/table.h"
 
 /* Names that columns and arrays of labels go by, for name_is_among. */
-#define LABEL_NAMES " label labels class classes classlabel target targets category gnd "
+#define LABEL_NAMES                                                                                \
+    " label labels class classes classlabel target targets category gnd condition trialinfo "
 /* And what a last row that sums up the others begins with. */
 #define TOTAL_NAMES " total totals grandtotal sum mean average "
 

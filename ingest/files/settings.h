@@ -38,7 +38,7 @@ typedef enum channel_axis {
 #define CHANNEL_AXIS_NAMES "auto|first|middle|last"
 
 typedef struct input_settings {
-    const char *variable;       /* the array to take from a file of several */
+    const char *variable;       /* the array to take, or a table's columns: "C3,Cz,C4" */
     const char *label_variable; /* the array, or the column, that holds its labels */
     row_layout layout;
     label_origin labels;

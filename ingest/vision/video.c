@@ -39,6 +39,27 @@ static bool is_single_image(const char *name, const uint8_t *head, size_t size) 
            !(extension && g_ascii_strncasecmp(extension, ".mjp", 4) == 0);
 }
 
+static bool read_tiff_number(FILE *file, long at, size_t size, bool little, uint32_t *number) {
+    uint8_t bytes[4];
+    if (fseek(file, at, SEEK_SET) != 0 || fread(bytes, size, 1, file) != 1)
+        return false;
+    *number = 0;
+    for (size_t k = 0; k < size; k++)
+        *number = *number << 8 | bytes[little ? size - 1 - k : k];
+    return true;
+}
+
+/* FFmpeg reads a TIFF's first page and does not tell of others. A page is a count, as many entries
+ * of 12 bytes, and the place of the next. */
+static bool has_more_pages(FILE *file, const uint8_t *head, size_t size) {
+    bool little = size >= 4 && memcmp(head, "II*", 4) == 0;
+    uint32_t page, entries, next;
+    return (little || (size >= 4 && memcmp(head, "MM\0*", 4) == 0)) &&
+           read_tiff_number(file, 4, 4, little, &page) &&
+           read_tiff_number(file, page, 2, little, &entries) &&
+           read_tiff_number(file, page + 2L + 12L * entries, 4, little, &next) && next != 0;
+}
+
 /* Sets the reader's still if the file is a JPEG or a PNG. */
 static spdlrr_status read_still(video *reader, const char *name, size_t max_pixels,
                                 spdlrr_error *error) {
@@ -48,6 +69,10 @@ static spdlrr_status read_still(video *reader, const char *name, size_t max_pixe
     uint8_t head[HEAD_BYTES];
     size_t size = fread(head, 1, sizeof head, file);
     int cause = ferror(file) ? errno : 0;
+    if (has_more_pages(file, head, size))
+        error_format(&reader->warning,
+                     "%s has several pages, and only the first was read: save each as a file",
+                     reader->name);
     fclose(file);
     if (cause)
         return FAIL(error, SPDLRR_IO, "%s", g_strerror(cause));

@@ -45,7 +45,8 @@ video_info video_about(const video *reader);
  * since the first frame. Damage after the first frame is no failure: see video_warning. */
 spdlrr_status video_read(video *reader, frame **result, double *seconds, spdlrr_error *error);
 
-/* After the end: NULL, or a sentence saying that the input was cut short or damaged. */
+/* After the end: NULL, or a sentence saying that the input was cut short, damaged or read in part.
+ */
 const char *video_warning(const video *reader);
 
 #endif

@@ -75,7 +75,7 @@ class Trap:
         (X.astype(complex), "complex"),
         (X.astype(np.float16), "float32 or float64"),
         (X[:0], "empty"),
-        (X[None], "more than 3 axes"),
+        (np.stack([X, X]), "more than 3 axes"),
         (np.ones((6, 3, 4)), "6 x 3 x 4.*--window"),
         (np.eye(513), "limit is 512"),
     ],
@@ -236,7 +236,7 @@ def test_a_continuous_signal_gives_a_shrunk_covariance_per_window():
         read("tall.npy", window=201)
     signal[2, 120] = np.nan
     np.save("gap.npy", signal)
-    with pytest.raises(InputError, match="matrix 2 is not finite"):
+    with pytest.raises(InputError, match="matrix 2 is not finite: sample 20 .* NaN in channel 2"):
         read("gap.npy", window=50)
 
 
@@ -246,6 +246,63 @@ def test_epochs_keep_their_labels_whole_or_in_windows():
     whole = read("a.npz", window="all")
     np.testing.assert_allclose(whole.matrices, [shrunk(e) for e in epochs], rtol=1e-4, atol=1e-6)
     assert list(read("a.npz", window=5).labels) == list("00110011")
+
+
+CHANNELS = ["C3", "Cz", "C4", "Pz"]
+
+
+def test_epochs_as_eeglab_fieldtrip_and_networks_keep_them():
+    epochs, _ = signals(4, 4, 30)
+    names = np.array([(name,) for name in CHANNELS], [("labels", object)])
+    eeglab = {"nbchan": 4.0, "data": epochs.transpose(1, 2, 0), "chanlocs": names}
+    times = cells([np.arange(30.0)[None]] * 4)
+    fieldtrip = {"label": cells(CHANNELS), "trial": cells(epochs), "time": times}
+    scipy.io.savemat("a.set", {"EEG": eeglab}, appendmat=False)
+    scipy.io.savemat("a.mat", {"data": fieldtrip})
+    np.save("a.npy", epochs[:, None])
+    for name in ("a.set", "a.mat", "a.npy"):
+        found = read(name, window="all")
+        np.testing.assert_allclose(found.matrices, [shrunk(e) for e in epochs], rtol=1e-9)
+        assert found.labels is None
+    np.save("a.npy", epochs.transpose(0, 2, 1))
+    with pytest.raises(InputError, match="4 x 30 x 4.*--channels"):
+        read("a.npy", window="all")
+
+
+def test_a_long_table_of_epochs_as_mne_saves_it():
+    epochs, _ = signals(3, 4, 20)
+    lines = [",time,condition,epoch," + ",".join(CHANNELS)]
+    for k, epoch in enumerate(epochs):
+        for t, sample in enumerate(epoch.T.tolist()):
+            lines.append(",".join(map(str, [20 * k + t, t / 250, WORDS[k % 2], k, *sample])))
+    Path("a.csv").write_text("\n".join(lines))
+    found = read("a.csv", window="all")
+    np.testing.assert_allclose(found.matrices, [shrunk(e) for e in epochs], rtol=1e-9)
+    assert list(found.labels) == ["left", "right", "left"]
+    found = read("a.csv", window=15, variable="Pz, C*")
+    expected = [shrunk(epoch[[3, 0, 1, 2], :15]) for epoch in epochs]
+    np.testing.assert_allclose(found.matrices, expected, rtol=1e-9)
+    with pytest.raises(InputError, match="no column named 'Oz'"):
+        read("a.csv", window=15, variable="Pz,Oz")
+    Path("a.csv").write_text("\n".join(lines[:-1]))
+    with pytest.raises(InputError, match="epochs differ in length"):
+        read("a.csv", window="all")
+
+
+def test_the_counters_and_markers_of_a_headset_are_no_channels():
+    signal, steps = signals(1, 4, 40)[0][0], np.arange(40)
+    header = ", ".join(["Sample Index", *CHANNELS, "timestamps", "Marker Channel"])
+    table = np.c_[steps % 16, signal.T, 1.7e9 + steps // 12, steps == 7]
+    np.savetxt("a.txt", table, delimiter=", ", header=f"%Raw EXG Data\n{header}", comments="")
+    np.testing.assert_allclose(read("a.txt", window="all").matrices, [shrunk(signal)], rtol=1e-9)
+
+
+def test_the_other_pages_of_a_tiff_are_not_lost_in_silence(recwarn):
+    page = Image.new("L", (16, 16))
+    page.save("one.tif")
+    page.save("two.tif", save_all=True, append_images=[page])
+    read("one.tif", "two.tif")
+    assert [str(warning.message)[:25] for warning in recwarn] == ["two.tif has several pages"]
 
 
 def test_read_takes_the_options_for_signals_and_bad_matrices():

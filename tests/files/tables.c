@@ -43,6 +43,8 @@ Test(tables, a_file_may_be_one_matrix_with_names) {
     check_matrices(csv("1,0.5,0.25\n0.5,1,0.5\n0.25,0.5,1\n"), DEFAULTS, 1, 3, one);
     check_matrices(csv(",Fz,Cz,Pz\nFz,1,0.5,0.25\nCz,0.5,1,0.5\nPz,0.25,0.5,1\n"), DEFAULTS, 1, 3,
                    one);
+    check_matrices(csv(",Pz,Fz,Cz\nFz,0.25,1,0.5\nCz,0.5,0.5,1\nPz,1,0.25,0.5\n"), DEFAULTS, 1, 3,
+                   one);
     check_matrices(csv("-0.5,-0.25,-0.5\n"), DEFAULTS, 1, 3,
                    (double[]){1, -0.5, -0.25, -0.5, 1, -0.5, -0.25, -0.5, 1});
 }

@@ -38,7 +38,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     content_kind kind = kinds[data[0] & 3];
     bool labels = data[0] & 4, live = (data[0] & 15) == 11;
-    input_settings settings = {.window = data[0] & 8 ? 3 : 0, .hop = data[0] >> 5};
+    input_settings settings = {.window = data[0] & 8 ? 3 : 0,
+                               .hop = data[0] >> 5,
+                               .variable = data[0] & 16 ? "b,*" : NULL};
     g_autoptr(GBytes) bytes = g_bytes_new(data + 1, size - 1);
     label_file *known;
     array_file *file;
