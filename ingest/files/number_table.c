@@ -58,7 +58,7 @@ static bool place_by_row_names(const block *place, size_t column, const GPtrArra
     if (count < 2 || place->end - place->first < count)
         return false;
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree size_t *found = g_new(size_t, count);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(size_t));
     for (size_t i = 0; i < count; i++)
         g_hash_table_insert(rows, (char *)table_cell(place->grid, place->first + i, column),
                             &places[i]);
@@ -66,10 +66,11 @@ static bool place_by_row_names(const block *place, size_t column, const GPtrArra
         const size_t *row = g_hash_table_lookup(rows, names->pdata[k]);
         if (!row)
             return false;
-        found[k] = row - places;
+        size_t index = row - places;
+        g_array_append_val(found, index);
         g_hash_table_remove(rows, names->pdata[k]);
     }
-    memcpy(places, found, count * sizeof *places);
+    memcpy(places, found->data, count * sizeof *places);
     return true;
 }
 

@@ -152,7 +152,7 @@ static size_t load_packed(const band *from, size_t halvings, float *const *rows)
     if (!follows(&all[first], &all[1]) || !follows(&all[1], &all[2 - first]))
         return 0;
     size_t fold = size_min((size_t)1 << halvings, MAX_FOLD);
-    while (fold * from->height > BAND_MAX_BYTES)
+    while (fold > 1 && fold * from->height > BAND_MAX_BYTES)
         fold /= 2;
     float *ordered[] = {rows[first], rows[1], rows[2 - first]};
     if (all->step == 3)
