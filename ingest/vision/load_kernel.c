@@ -148,15 +148,9 @@ SIMD_INLINE void load_bytes(const band *from, const channel *samples, size_t ste
     }
 }
 
-static void widen(const uint8_t *line, size_t width, float gain, float offset, float *row) {
-    size_t x = 0;
-    for (; x + FLOAT_LANES <= width; x += FLOAT_LANES) {
-        vint bytes;
-        for (int lane = 0; lane < FLOAT_LANES; lane++)
-            bytes[lane] = line[x + lane];
-        vfloat_store(row + x, gain * __builtin_convertvector(bytes, vfloat) + offset);
-    }
-    for (; x < width; x++)
+static void widen(const uint8_t *restrict line, size_t width, float gain, float offset,
+                  float *restrict row) {
+    for (size_t x = 0; x < width; x++)
         row[x] = gain * line[x] + offset;
 }
 
