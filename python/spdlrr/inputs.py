@@ -63,6 +63,9 @@ def texts_in(texts: Any, length: int) -> NDArray[Any]:
 
 
 def labels_in(found: PointSet) -> NDArray[Any] | None:
+    address = ctypes.cast(found.labels, ctypes.c_void_p).value
+    if not copied(address, (found.points.count,), np.uintp).any():
+        return None
     labels = texts_in(found.labels, found.points.count)
     return labels if any(labels) else None
 

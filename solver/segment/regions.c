@@ -13,6 +13,8 @@ enum {
 
 /* Merges this cheap are found within a single texture. */
 #define NOISE_COST 0.27
+/* Merges this dear join different textures, however much dearer the next one is. */
+#define SURE_COST 2.0
 #define LEAST_RISE 0.5
 
 /* About `count` tiles that are near to square. */
@@ -48,7 +50,7 @@ static size_t choose_count(const double *costs, size_t tiles) {
         double before = NOISE_COST;
         for (size_t earlier = count + 1; earlier <= size_min(count + 3, tiles); earlier++)
             before = fmax(before, costs[earlier]);
-        double rise = (costs[count] / before - 1) * sqrt(count);
+        double rise = (fmin(costs[count], SURE_COST) / before - 1) * sqrt(count);
         if (rise > steepest)
             steepest = rise, best = count;
     }

@@ -5,6 +5,7 @@ import resource
 
 import numpy as np
 from latent_common import TRAINING_IMAGES, Array, call, face_sets, split, unit_rows
+from matrices import covariances
 from program import options
 
 
@@ -60,14 +61,6 @@ def compare(name: str, samples: Array, threads: list[str]) -> None:
     summary = ours.summary
     print(row("spdlrr", ours.seconds, our_cpu, summary["objective"], summary["iterations"]))
     print(row("NumPy", seconds, cpu, objective, iterations), flush=True)
-
-
-def covariances(count: int, d: int) -> Array:
-    random = np.random.default_rng(0)
-    mixing = np.eye(d) + 0.3 * random.normal(size=(8, d, d))
-    signals = mixing[np.arange(count) % 8] @ random.normal(size=(count, d, 20))
-    result: Array = signals @ signals.transpose(0, 2, 1) / 20
-    return result
 
 
 def growth(threads: list[str]) -> None:

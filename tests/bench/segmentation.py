@@ -7,6 +7,7 @@ number of regions. Each other method gets the best of both descriptors and of th
 
 import itertools
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -44,16 +45,16 @@ def noise_texture(random: np.random.Generator) -> npt.NDArray[np.float64]:
     return np.asarray(128 + 40 * (field - field.mean()) / field.std())
 
 
-def make_mosaics(folder: Path) -> list[Case]:
+def make_mosaics(folder: Path, counts: Iterable[int] = (2, 4, 6, 9, 12)) -> list[Case]:
     random = np.random.default_rng(0)
     pixels = np.moveaxis(np.mgrid[:512, :512], 0, -1)
     cases = []
-    for count in (2, 4, 6, 9, 12):
+    for number, count in enumerate(counts):
         sites = (random.permutation(np.argwhere(np.ones((4, 4))))[:count] + 0.5) * 128
         sites += random.uniform(-30, 30, sites.shape)
         truth = ((pixels[:, :, None] - sites) ** 2).sum(-1).argmin(-1)
         image = np.choose(truth, [noise_texture(random) for _ in range(count)])
-        cases.append((folder / f"mosaic-{count}.png", truth))
+        cases.append((folder / f"mosaic-{number}.png", truth))
         cv2.imwrite(str(cases[-1][0]), image.clip(0, 255).astype(np.uint8))
     return cases
 
@@ -87,6 +88,16 @@ def compare(name: str, cases: list[Case], output: Path, methods: list[str]) -> N
         print(f"{name:10} {method:20} {best:5.1f}  ({descriptor}, window {window})", flush=True)
 
 
+def score_chosen_k(name: str, cases: list[Case], output: Path) -> None:
+    chosen, scores = [], []
+    for image, truth in cases:
+        spdlrr("segment", image, "-o", output)
+        labels = read_labels(output)
+        chosen.append(labels.max() == truth.max())
+        scores.append(accuracy(labels, truth))
+    print(f"{name:10} right k in {sum(chosen)} of {len(cases)}, {np.mean(scores):.1f}% of pixels")
+
+
 def time_sizes(folder: Path) -> None:
     random = np.random.default_rng(1)
     picture = dead_leaves(random)
@@ -101,18 +112,19 @@ def time_sizes(folder: Path) -> None:
 
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--part", choices=["speed", "default", "all"], default="all")
+    parser.add_argument("--part", choices=["speed", "default", "k", "all"], default="all")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         time_sizes(folder)
         if chosen.part == "speed":
             return
-        sets = {
-            "generated": make_mosaics(folder),
-            **(find_sets(chosen.data) if chosen.data else {}),
-        }
-        for title, cases in sets.items():
+        sets = find_sets(chosen.data) if chosen.data else {}
+        if chosen.part == "k":
+            for title, cases in {"generated": make_mosaics(folder, range(1, 17)), **sets}.items():
+                score_chosen_k(title, cases, folder / "l.png")
+            return
+        for title, cases in {"generated": make_mosaics(folder), **sets}.items():
             compare(title, cases, folder / "l.png", METHODS if chosen.part == "all" else [])
 
 
