@@ -106,7 +106,7 @@ def descriptors(
 
 
 def read(
-    *paths: str | os.PathLike[str],
+    *inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     variable: str | None = None,
     label_variable: str | None = None,
     labels_from: str | None = None,
@@ -121,7 +121,13 @@ def read(
     uncentred: bool = False,
     n_jobs: int | None = None,
 ) -> Dataset:
-    """The points of any files and folders that `spdlrr run` reads, under the same options."""
+    """The points of any files and folders that `spdlrr run` reads, under the same options.
+
+    Each input is a path or a list of them.
+    """
+    paths = [
+        p for one in inputs for p in ([one] if isinstance(one, (str, bytes, os.PathLike)) else one)
+    ]
     settings = ReadSettings(
         _descriptor(descriptor, block, uncentred, None),
         *map(encoded, (variable, label_variable, labels_from, layout, channels)),

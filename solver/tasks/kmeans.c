@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "solver/base/linalg.h"
 #include "solver/base/random.h"
 #include "solver/tasks/vectors.h"
 
@@ -12,9 +13,14 @@ enum {
     BLOCK_ROWS = 256,
 };
 
+/* A share of a length that is rounding. Squared distances come from inner products, so it is also
+ * such a share of a squared length. */
+#define ROUNDING 1e-13
+
 typedef struct problem {
     const double *vectors, *lengths; /* centred */
     size_t count, width, k;
+    double noise; /* a sum of squared distances that rounding could give */
     uint64_t seed;
     int *labels;     /* a row per start */
     double *spreads; /* per start, its sum of squared distances */
@@ -30,9 +36,10 @@ static size_t draw(const double *weights, size_t count, double total, uint64_t *
 }
 
 /* Each centre is the best of a few points drawn by their squared distance to the earlier centres.
+ * Returns how many there are: fewer than k if those already account for every point.
  * `nearest` has count entries, `trials` SEED_TRIALS x width and `gaps` SEED_TRIALS x count. */
-static void seed_centres(const problem *job, uint64_t random, double *nearest, double *trials,
-                         double *gaps, double *centres) {
+static size_t seed_centres(const problem *job, uint64_t random, double *nearest, double *trials,
+                           double *gaps, double *centres) {
     size_t count = job->count, width = job->width;
     double total = (double)count;
     for (size_t i = 0; i < count; i++)
@@ -54,13 +61,16 @@ static void seed_centres(const problem *job, uint64_t random, double *nearest, d
         total = totals[best];
         memcpy(nearest, gaps + best * count, count * sizeof *nearest);
         memcpy(centres + c * width, trials + best * width, width * sizeof *centres);
+        if (total <= job->noise)
+            return c + 1;
     }
+    return job->k;
 }
 
 /* Moves each vector to its nearest centre; returns how many moved. */
-static size_t assign(const problem *job, const double *centres, double *lengths, double *gaps,
-                     int *labels, double *spread) {
-    size_t moved = 0, k = job->k;
+static size_t assign(const problem *job, const double *centres, size_t k, double *lengths,
+                     double *gaps, int *labels, double *spread) {
+    size_t moved = 0;
     vectors_lengths(centres, k, job->width, lengths);
     *spread = 0;
     for (size_t first = 0; first < job->count; first += BLOCK_ROWS) {
@@ -88,9 +98,9 @@ static spdlrr_status run_start(void *context, size_t start, size_t worker, spdlr
     if (!centres || !trials || !gaps || !scratch)
         return FAIL_MEMORY(error);
     int *labels = job->labels + start * count;
-    seed_centres(job, random_hash(job->seed) + start, scratch, trials, gaps, centres);
+    k = seed_centres(job, random_hash(job->seed) + start, scratch, trials, gaps, centres);
     for (size_t round = 0; round < MAX_ROUNDS; round++) {
-        size_t moved = assign(job, centres, scratch, gaps, labels, &job->spreads[start]);
+        size_t moved = assign(job, centres, k, scratch, gaps, labels, &job->spreads[start]);
         if (round > 0 && moved <= count / 1000)
             break;
         vectors_class_means(job->vectors, count, job->width, labels, k, scratch, centres);
@@ -111,7 +121,9 @@ spdlrr_status kmeans_fit(pool *threads, const double *vectors, size_t count, siz
     if (!centred || !lengths || !found || !spreads)
         return FAIL_MEMORY(error);
     vectors_lengths(centred, count, width, lengths);
-    problem job = {centred, lengths, count, width, k, seed, found, spreads};
+    double noise = ROUNDING * (linalg_dot(count * width, centred, centred) +
+                               ROUNDING * linalg_dot(count * width, vectors, vectors));
+    problem job = {centred, lengths, count, width, k, noise, seed, found, spreads};
     TRY(pool_run(threads, starts, run_start, &job, error));
     memcpy(labels, found + vectors_smallest(spreads, starts) * count, count * sizeof *labels);
     if (centres) {

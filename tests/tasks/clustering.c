@@ -18,6 +18,16 @@ Test(kmeans, ends_with_each_vector_at_its_nearest_centre) {
     }
 }
 
+Test(kmeans, does_not_part_vectors_that_differ_by_rounding) {
+    AUTO(pool) pool *threads = threads_new(1);
+    for (size_t kinds = 1; kinds <= 3; kinds++) {
+        AUTO_FREE double *vectors = blobs_new(1, 60, 7, kinds, 1e15);
+        int labels[60];
+        CHECK_OK(kmeans_fit(threads, vectors, 60, 7, 5, 2, 0, labels, NULL, &failure));
+        cr_assert_eq(matching_groups(labels, 60), kinds);
+    }
+}
+
 Test(cluster, finds_how_many_blobs_there_are) {
     AUTO(pool) pool *threads = threads_new(2);
     for (size_t k = 1; k <= 13; k += 3) {
