@@ -133,7 +133,8 @@ def test_an_interrupted_run_keeps_what_it_read_and_resumes(spdlrr):
         1,
         "--store",
     )
-    process = spdlrr.start(*words, "s.db")
+    # An input that never ends keeps the run from finishing before the signal.
+    process = spdlrr.start(*words, "s.db", "-", stdin=subprocess.PIPE)
     while not (Path("s.db-wal").exists() and spdlrr.json("status", "s.db")["points"]):
         assert process.poll() is None
     process.send_signal(signal.SIGINT)
