@@ -114,6 +114,38 @@ Test(frames, bytes_scale_as_reals_do_in_every_layout_and_orientation) {
     }
 }
 
+Test(frames, packed_colours_of_any_size_are_reduced_as_reals_are) {
+    uint64_t seed = 7;
+    for (size_t trial = 0; trial < 200; trial++) {
+        size_t channels = 3 + trial % 2, width = 1 + trial,
+               height = pow(600, random_uniform(&seed));
+        size_t narrow = pow(width, random_uniform(&seed)), count = width * height * channels;
+        AUTO_FREE uint8_t *bytes = NEW(uint8_t, 1, count);
+        AUTO_FREE float *reals = NEW(float, 1, count), *space = NEW(float, 2, row_pitch(narrow));
+        for (size_t k = 0; k < count; k++) {
+            bytes[k] = 192 + random_below(&seed, 64);
+            reals[k] = bytes[k] / 255.0F;
+        }
+        AUTO(frame) frame *packed = pictures_wrap(bytes, width, height, channels), *plain = NULL;
+        raw_pixels raw = {reals, width, height, channels, 0, SAMPLE_FLOAT32, false};
+        CHECK_OK(frame_wrap(&raw, NULL, NULL, &plain, &failure));
+        float *rows[] = {space + ROW_MARGIN, space + row_pitch(narrow) + ROW_MARGIN};
+        for (isa set = ISA_BASELINE; set <= isa_best(); set++) {
+            AUTO(scaler) scaler *reader = NULL;
+            CHECK_OK(scaler_new(set, &reader, &failure));
+            for (size_t k = 0; k < 2; k++) {
+                CHECK_OK(
+                    scaler_start(reader, k ? plain : packed, narrow, 2, SCALER_LUMA, &failure));
+                scaler_row(reader, trial / 2 % 2, &rows[k]);
+            }
+            double total = 0;
+            for (size_t x = 0; x < narrow; x++)
+                total += pow(rows[0][x] - rows[1][x], 2);
+            CHECK_NEAR(sqrt(total / narrow), 0, 1e-5);
+        }
+    }
+}
+
 Test(images, a_png_reads_back_unchanged_and_a_thumbnail_nearly) {
     for (size_t channels = 1; channels <= 3; channels += 2) {
         AUTO_FREE uint8_t *pixels = pictures_paint(4, 200, 100, channels, 0);
