@@ -129,6 +129,8 @@ static spdlrr_status add_entries(walk *state, const char *name, matvar_t *const 
                                  size_t count) {
     size_t texts = 0, matrices = 0;
     for (size_t k = 0; k < count; k++) {
+        if (count == 1 && entries[k] && entries[k]->class_type == MAT_C_OPAQUE)
+            break;
         if (!entries[k] || !entries[k]->dims)
             return SPDLRR_OK;
         texts += entries[k]->class_type == MAT_C_CHAR;
@@ -194,8 +196,11 @@ spdlrr_status mat_read(const char *path, GBytes *bytes, GPtrArray *arrays, spdlr
     for (matvar_t *variable;
          sound && status == SPDLRR_OK && (variable = library.Mat_VarReadNext(file));) {
         sound = !matio_complained();
-        if (sound && variable->name && *variable->name)
-            status = add_variable(&state, variable->name, variable);
+        /* matio loses the name of a string or a categorical, which is how labels often come. */
+        const char *name =
+            variable->class_type == MAT_C_OPAQUE ? "what may be labels" : variable->name;
+        if (sound && name && *name)
+            status = add_variable(&state, name, variable);
         library.Mat_VarFree(variable);
     }
     library.Mat_Close(file);

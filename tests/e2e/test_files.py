@@ -6,7 +6,9 @@ import io
 import lzma
 import os
 import pickle
+import struct
 import tarfile
+import zlib
 from pathlib import Path
 
 import cv2
@@ -198,6 +200,22 @@ def test_labels_that_cannot_be_read_are_not_lost_in_silence():
     np.savez("a.npz", covs=X, labels=cells(WORDS))
     with pytest.warns(UserWarning, match="no labels, since labels holds pickled"):
         assert read("a.npz").labels is None
+
+
+def element(kind, data):
+    return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_nor_are_labels_that_matlab_saved_as_strings(compress):
+    scipy.io.savemat("a.mat", {"covs": X.T}, do_compression=compress)
+    names = b"".join(element(1, name) for name in (b"labels", b"MCOS", b"string"))
+    strings = element(14, element(6, struct.pack("<II", 17, 0)) + names + element(14, b""))
+    packed = zlib.compress(strings)
+    with open("a.mat", "ab") as file:
+        file.write(struct.pack("<II", 15, len(packed)) + packed if compress else strings)
+    with pytest.warns(UserWarning, match="no labels.*cellstr"):
+        np.testing.assert_array_equal(read("a.mat").matrices, X)
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t", " "])
