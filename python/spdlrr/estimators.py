@@ -185,7 +185,7 @@ class LowRankRepresentation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     @property
     def _n_features_out(self) -> int:
         if self.output == "features":
-            return self.model_.features(np.eye(self.model_.dimension)[None], self.n_jobs).shape[1]
+            return len(self.model_.features(np.eye(self.model_.dimension)[None], self.n_jobs)[0])
         return self.rank_ if self.output == "codes" else len(self.atoms_)
 
 

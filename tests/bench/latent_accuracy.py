@@ -72,7 +72,8 @@ def labelled_sets(data: Path | None) -> dict[str, tuple[Array, Array, int]]:
     for name, (pixels, classes) in face_sets(data).items():
         sets[name] = unit_rows(pixels), classes, TRAINING_IMAGES[name]
         sets[f"{name}, corrupted"] = unit_rows(corrupt(pixels, 0.2)), classes, TRAINING_IMAGES[name]
-    sets["digits"] = (*load_digits(return_X_y=True), 90)
+    digits = load_digits()
+    sets["digits"] = digits.data, digits.target, 90
     if data:
         trials = scipy.io.loadmat(data / "matrices/MotorImagery.mat", simplify_cells=True)["data"]
         sets["EEG 22"] = TangentSpace().fit_transform(trials["data"].T), trials["labels"], 72

@@ -130,6 +130,12 @@ def test_a_transformer_names_each_of_its_columns(transformer):
     assert list(transformer.get_feature_names_out()) == [f"{prefix}{k}" for k in range(columns)]
 
 
+def test_read_takes_paths_and_lists_of_them(tmp_path):
+    np.save(path := tmp_path / "x.npy", X[:4])
+    found = package.read([path, str(path)], path)
+    assert len(found.matrices) == 12 and found.labels is None
+
+
 def test_an_odd_atom_has_the_highest_outlier_score():
     points = np.r_[X, [np.diag([1e3, 1, 1e-3, 1])]]
     assert LowRankRepresentation().fit(points).outlier_scores(points).argmax() == 90
