@@ -4,7 +4,9 @@ if not criterion.found()
 endif
 
 # Each folder adds `suites += {'name': files(...)}` or `benchmarks += {'name': files(...)}`.
+# What `threaded` has under a suite's name takes its place under the thread sanitizer.
 suites = {}
+threaded = {}
 benchmarks = {}
 support_sources = []
 foreach folder : [
@@ -30,6 +32,17 @@ support = static_library(
   build_by_default: false,
 )
 foreach name, sources : suites
+  if name in threaded and get_option('b_sanitize').contains('thread')
+    plain = executable(
+      'plain-' + name,
+      threaded[name] + files('support/plain/main.c') + support_sources,
+      include_directories: 'support/plain',
+      dependencies: core_dep,
+      build_by_default: false,
+    )
+    test(name, plain, env: {'G_SLICE': 'always-malloc'}, timeout: 600)
+    continue
+  endif
   suite = executable(
     'test-' + name,
     sources,

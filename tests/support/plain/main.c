@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/support/folder.h"
-#include "tests/workers/plain/criterion/criterion.h"
+#include "tests/support/plain/criterion/criterion.h"
 
 enum {
     MOST_TESTS = 32,
