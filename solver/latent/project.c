@@ -21,10 +21,9 @@
 #include "solver/base/parallel.h"
 #include "solver/tasks/vectors.h"
 
-/* The ridge and the default kappa M, each as a share of the trace that it is added to. With
- * labels, the ridge is the least one plus what the noise in S_w calls for. */
+/* The ridge and the default kappa M, each as a share of the trace that it is added to. */
 #define RIDGE 0.1
-#define LEAST_RIDGE 0.05
+#define LABELLED_RIDGE 0.05
 #define CODE_SHARE 0.1
 
 /* The trace-ratio problem in the samples' principal axes. */
@@ -36,7 +35,6 @@ typedef struct criterion {
     double *coordinates; /* count x rank, centred, in units of values[0] */
     double *above;       /* rank x rank: the numerator's matrix */
     double *below;       /* the denominator's */
-    double ridge;
     size_t classes;
     size_t fixed; /* how many of the first axes P must contain */
 } criterion;
@@ -136,19 +134,6 @@ static size_t number_classes(const int *labels, size_t count, int *seen, size_t 
     return distinct;
 }
 
-/* The ridge that Ledoit and Wolf's shrinkage adds to `scatter`, which is that of `known` of the
- * `rows` (count x rank); the other rows are zero. It overlooks faint directions, which may be the
- * ones that part the classes, so it is held to rank / known, and to 1. */
-static double noise_ridge(const criterion *problem, const double *rows, double known,
-                          const double *scatter) {
-    size_t rank = problem->rank;
-    double squares = linalg_dot(rank * rank, scatter, scatter), noise = -squares / known;
-    for (size_t i = 0; i < problem->count; i++)
-        noise += pow(linalg_dot(rank, rows + i * rank, rows + i * rank), 2);
-    double shape = squares - pow(trace(rank, scatter), 2) / rank - noise;
-    return fmin(shape > fabs(noise) ? fabs(noise) / shape : 1, rank / known);
-}
-
 /* Sets the numerator to S_b and adds S_w to `within`, both from the labelled samples alone. */
 static spdlrr_status class_scatter(criterion *problem, const int *labels, double *within,
                                    spdlrr_error *error) {
@@ -184,9 +169,7 @@ static spdlrr_status class_scatter(criterion *problem, const int *labels, double
         for (size_t k = 0; k < rank; k++)
             means[own * rank + k] = (means[own * rank + k] - centre[k]) * sqrt(sizes[own]);
     TRY(add_scatter(problem, means, distinct, problem->above, error));
-    TRY(add_scatter(problem, offsets, count, within, error));
-    problem->ridge = LEAST_RIDGE + noise_ridge(problem, offsets, known, within);
-    return SPDLRR_OK;
+    return add_scatter(problem, offsets, count, within, error);
 }
 
 /* Turns the denominator M into S_w + kappa M. */
@@ -223,16 +206,18 @@ static spdlrr_status find_variances(const criterion *problem, double *variances,
     return SPDLRR_OK;
 }
 
-/* With labels, half of the ridge is shared among the entries by how much each varies. */
+/* With labels the ridge grows with the noise in S_w: with the median axis's scatter, and with the
+ * axes per sample. Half of it is then shared among the entries by how much each varies. */
 static spdlrr_status add_ridge(criterion *problem, spdlrr_error *error) {
     size_t rank = problem->rank;
-    double ridge = fmax(problem->ridge * trace(rank, problem->below), 1e-12);
+    double whole = fmax(trace(rank, problem->below), 1e-11), ridge = RIDGE * whole;
     if (problem->classes > 0) {
         AUTO_FREE double *variances = NEW(double, rank, rank);
         if (!variances)
             return FAIL_MEMORY(error);
         TRY(find_variances(problem, variances, error));
-        ridge /= 2;
+        double median = pow(problem->values[rank / 2] / problem->values[0], 2);
+        ridge = (LABELLED_RIDGE * whole + 2 * median * rank * rank / problem->count) / 2;
         cblas_daxpy((int)(rank * rank), ridge / fmax(trace(rank, variances), 1e-100), variances, 1,
                     problem->below, 1);
     }
@@ -363,8 +348,7 @@ spdlrr_status projection_fit(pool *threads, const latent_input *input, const dec
     AUTO(projection) projection *map = NEW(projection, 1, 1);
     if (!problem || !map)
         return FAIL_MEMORY(error);
-    *problem = (criterion){
-        .threads = threads, .count = input->count, .length = input->length, .ridge = RIDGE};
+    *problem = (criterion){.threads = threads, .count = input->count, .length = input->length};
     TRY(find_axes(input, problem, error));
     TRY(add_misfit(problem, parts->principal, error));
     TRY(add_misfit(problem, parts->salient, error));
