@@ -51,7 +51,7 @@ static void note_lost_labels(input *reader) {
                                           reader->source, lost->name, lost->problem);
 }
 
-static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
+static spdlrr_status open_matrices(input *reader, const input_list *list, spdlrr_error *error) {
     if (live_table_suits(reader->bytes)) {
         reader->live = live_table_new(reader->bytes);
         TRY(live_table_read(reader->live, &reader->matrices, error));
@@ -60,6 +60,8 @@ static spdlrr_status open_matrices(input *reader, spdlrr_error *error) {
         TRY(array_file_read(reader->bytes, &file, error));
         TRY(matrix_source_new(file, &reader->matrices, error));
     }
+    if (reader->settings.window)
+        TRY(input_list_check_channels(list, reader->matrices->values->names, error));
     note_lost_labels(reader);
     size_t d = reader->dimension = reader->matrices->dimension;
     reader->capacity = size_min(BATCH_BYTES / (d * d * sizeof(double)), BATCH_MATRICES);
@@ -95,7 +97,7 @@ spdlrr_status input_open_unchecked(const input_list *list, size_t index, pool *h
         TRY(error_about(reader->source,
                         content_open(name, &reader->settings, &reader->bytes, error), error));
     if (reader->bytes && reader->bytes->kind != CONTENT_OTHER)
-        TRY(error_about(reader->source, open_matrices(reader, error), error));
+        TRY(error_about(reader->source, open_matrices(reader, list, error), error));
     else
         TRY(open_frames(reader, name, error));
     *result = TAKE(reader);

@@ -37,6 +37,10 @@ const char *input_list_label(const input_list *list, size_t index);
 bool input_list_is_live(const input_list *list, size_t index);
 const input_settings *input_list_settings(const input_list *list);
 
+/* Refuses a signal that has the channels of the list's first in another order. Any thread may. */
+spdlrr_status input_list_check_channels(const input_list *list, column_names names,
+                                        spdlrr_error *error);
+
 /* What a file is known by: its content, and the settings that change what is read from it. Equal
  * files of one list, such as the frames of a still scene, get different hashes, if asked for in
  * order and once each. All zeros for a live input. */

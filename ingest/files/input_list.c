@@ -23,11 +23,17 @@ typedef struct entry {
     bool live;
 } entry;
 
+typedef struct first_signal {
+    GMutex lock;
+    column_names names;
+} first_signal;
+
 struct input_list {
     input_settings settings;
     GArray *entries;
     GHashTable *names;  /* those listed, made absolute */
     GHashTable *hashes; /* those given out, to how often */
+    first_signal *first;
 };
 
 static const entry *entry_at(const input_list *list, size_t index) {
@@ -182,6 +188,8 @@ spdlrr_status input_list_new(const char *const *names, size_t count, const input
     if (!list)
         return FAIL_MEMORY(error);
     list->settings = *settings;
+    list->first = g_new0(first_signal, 1);
+    g_mutex_init(&list->first->lock);
     list->entries = g_array_new(false, false, sizeof(entry));
     g_array_set_clear_func(list->entries, entry_clear);
     list->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -198,6 +206,8 @@ void input_list_free(input_list *list) {
     g_array_unref(list->entries);
     g_hash_table_unref(list->names);
     g_hash_table_unref(list->hashes);
+    g_mutex_clear(&list->first->lock);
+    g_free(list->first);
     free(list);
 }
 
@@ -223,6 +233,20 @@ bool input_list_is_live(const input_list *list, size_t index) {
 
 const input_settings *input_list_settings(const input_list *list) {
     return &list->settings;
+}
+
+spdlrr_status input_list_check_channels(const input_list *list, column_names names,
+                                        spdlrr_error *error) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&list->first->lock);
+    (void)locked;
+    column_names *first = &list->first->names;
+    if (first->set == 0)
+        *first = names;
+    if (names.set == first->set && names.order != first->order)
+        return FAIL(error, SPDLRR_INVALID,
+                    "its channels are in another order than those of the files before it: name "
+                    "them all, as in --variable C3,Cz,C4");
+    return SPDLRR_OK;
 }
 
 AUTO_DEFINE(XXH3_state_t, XXH3_freeState)

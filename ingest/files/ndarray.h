@@ -44,6 +44,7 @@ typedef struct ndarray {
     double precision; /* the relative spacing of the binary numbers that it has, or came from */
     text_rounding rounding;
     row_layout layout; /* of a table, if its header tells */
+    column_names names;
     size_t epoch_rows; /* of a table with a column of epochs; SIZE_MAX if they differ; else 0 */
 } ndarray;
 

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "ingest/files/content.h"
 #include "ingest/files/entry_names.h"
@@ -95,6 +96,18 @@ static row_layout order_columns(const block *place, size_t *places) {
     return entry_names_place((const char *const *)names->pdata, names->len, places);
 }
 
+static column_names hash_names(const block *place, const size_t *places) {
+    column_names names = {0};
+    for (size_t j = 0; place->header != NONE && j < place->width; j++) {
+        if (!place->numeric[j])
+            continue;
+        const char *name = block_column_name(place, j);
+        names.set += XXH3_64bits(name, strlen(name));
+        names.order += XXH3_64bits_withSeed(name, strlen(name), *places++);
+    }
+    return names;
+}
+
 typedef struct conversion {
     const block *place;
     const size_t *rows, *places;
@@ -122,6 +135,7 @@ static spdlrr_status convert(conversion job, pool *helpers, ndarray *numbers, sp
     if (!places || !finest)
         return FAIL_MEMORY(error);
     numbers->layout = order_columns(job.place, places);
+    numbers->names = hash_names(job.place, places);
     job.places = places;
     job.finest = finest;
     bool done = try_together(helpers, shares, convert_share, &job);

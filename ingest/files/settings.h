@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "solver/base/pool.h"
 
@@ -36,6 +37,11 @@ typedef enum channel_axis {
     CHANNELS_LAST,
 } channel_axis;
 #define CHANNEL_AXIS_NAMES "auto|first|middle|last"
+
+/* Hashes of the names of a table's columns, in any order and in theirs; zeros if it has none. */
+typedef struct column_names {
+    uint64_t set, order;
+} column_names;
 
 typedef struct input_settings {
     const char *variable;       /* the array to take, or a table's columns: "C3,Cz,C4" */

@@ -104,7 +104,7 @@ static bool is_counting_header(const block *place, size_t row) {
     return corner || (start == 0 ? count >= 3 || fractions : count >= 3 && fractions);
 }
 
-/* R leaves out the name of its column of row names. */
+/* R leaves out the name of its column of row names, and numpy.savetxt begins a header with "# ". */
 const char *block_column_name(const block *place, size_t column) {
     const table *grid = place->grid;
     if (place->header == NONE)
@@ -112,7 +112,8 @@ const char *block_column_name(const block *place, size_t column) {
     size_t header = place->header;
     bool shifted = grid->rows[header].width + 1 == place->width && *table_cell(grid, header, 0) &&
                    place->numeric[place->width - 1];
-    return shifted && column == 0 ? "" : table_cell(grid, header, column - shifted);
+    const char *name = shifted && column == 0 ? "" : table_cell(grid, header, column - shifted);
+    return column == 0 && g_str_has_prefix(name, "# ") ? name + 2 : name;
 }
 
 /* A sum of SPD matrices is one too, so a row of totals must be known by its name. A last row that

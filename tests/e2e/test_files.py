@@ -307,6 +307,16 @@ def test_a_long_table_of_epochs_as_mne_saves_it():
         read("a.csv", window="all")
 
 
+def test_recordings_whose_channels_are_in_another_order_are_not_mixed():
+    signal = signals(1, 4, 40)[0][0]
+    np.savetxt("b.csv", signal[::-1].T, delimiter=",", header=",".join(CHANNELS[::-1]), comments="")
+    np.savetxt("a.csv", signal.T, delimiter=",", header=",".join(CHANNELS))
+    with pytest.raises(InputError, match="b.csv: .*another order.*--variable"):
+        read("a.csv", "b.csv", window="all")
+    found = read("a.csv", "b.csv", window="all", variable=",".join(CHANNELS))
+    np.testing.assert_allclose(found.matrices, [shrunk(signal)] * 2, rtol=1e-9)
+
+
 def test_the_counters_and_markers_of_a_headset_are_no_channels():
     signal, steps = signals(1, 4, 40)[0][0], np.arange(40)
     header = ", ".join(["Sample Index", *CHANNELS, "timestamps", "Marker Channel"])
