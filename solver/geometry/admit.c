@@ -16,6 +16,11 @@ static const double CLEARLY = 32;
 /* Low enough to leave the real spectrum alone, and high enough for accurate logarithms. */
 static const double LIFTED_EIGENVALUE = 1e-6;
 
+enum {
+    /* Up to this size LAPACK's call costs more than its work, and threads queue at its lock. */
+    SMALL = 32,
+};
+
 typedef struct workspace {
     double *scales, *values, *unit;
 } workspace;
@@ -43,8 +48,8 @@ static bool find_asymmetry(size_t d, const double *matrix, const double *scales,
     double tolerance = fmin(CLEARLY * fmax(precision, FLT_EPSILON), 0.01);
     for (size_t i = 0; i < d; i++)
         for (size_t j = i + 1; j < d; j++)
-            if (!(fabs(matrix[i * d + j] - matrix[j * d + i]) / scales[i] / scales[j] <=
-                  tolerance)) {
+            if (!(fabs(matrix[i * d + j] - matrix[j * d + i]) / scales[i] <=
+                  tolerance * scales[j])) {
                 *row = i;
                 *column = j;
                 return true;
@@ -79,11 +84,40 @@ static spdlrr_status check_entries(size_t d, const double *matrix, size_t index,
 }
 
 static void to_unit_diagonal(size_t d, const double *matrix, double shift, workspace *work) {
+    double inverses[SPD_MAX_DIMENSION];
+    for (size_t i = 0; i < d; i++)
+        inverses[i] = 1 / work->scales[i];
     for (size_t i = 0; i < d; i++) {
         for (size_t j = 0; j < d; j++)
-            work->unit[i * d + j] = matrix[i * d + j] / work->scales[i] / work->scales[j];
+            work->unit[i * d + j] = matrix[i * d + j] * inverses[i] * inverses[j];
         work->unit[i * d + i] -= shift;
     }
+}
+
+static bool all_finite(size_t count, const double *values) {
+    for (size_t k = 0; k < count; k++)
+        if (!isfinite(values[k]))
+            return false;
+    return true;
+}
+
+/* Whether every pivot of the elimination is positive. Overwrites the matrix. */
+static bool is_definite(size_t d, double *unit) {
+    if (d > SMALL)
+        return all_finite(d * d, unit) &&
+               LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)d, unit, (int)d) == 0;
+    for (size_t k = 0; k < d; k++) {
+        const double *restrict pivots = unit + k * d;
+        if (!(pivots[k] > 0))
+            return false;
+        double inverse = 1 / pivots[k];
+        for (size_t i = k + 1; i < d; i++) {
+            double *restrict row = unit + i * d, share = pivots[i] * inverse;
+            for (size_t j = i; j < d; j++)
+                row[j] -= share * pivots[j];
+        }
+    }
+    return true;
 }
 
 static void lift(size_t d, double *matrix, const double *scales, const double *axis, double by) {
@@ -98,15 +132,12 @@ static spdlrr_status judge_spectrum(size_t d, double *matrix, double precision, 
                                     workspace *work, bool *repaired, spdlrr_error *error) {
     double zero = (double)d * (precision + 16 * DBL_EPSILON);
     to_unit_diagonal(d, matrix, zero, work);
-    bool bounded = true;
-    for (size_t k = 0; k < d * d; k++)
-        bounded = bounded && isfinite(work->unit[k]);
-    if (bounded && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)d, work->unit, (int)d) == 0)
+    if (is_definite(d, work->unit))
         return SPDLRR_OK;
 
     work->values[d - 1] = -INFINITY;
     to_unit_diagonal(d, matrix, 0, work);
-    if (bounded)
+    if (all_finite(d * d, work->unit))
         TRY(linalg_eigen(d, work->unit, work->values, error));
     if (work->values[d - 1] < -fmax(zero, fmin(CLEARLY * zero, 0.01)))
         return FAIL(error, SPDLRR_INVALID,
@@ -149,7 +180,9 @@ static spdlrr_status admit(size_t d, double *matrix, double precision, size_t in
 spdlrr_status spd_admit(size_t d, size_t count, double *matrices, double precision, size_t first,
                         bool *repaired, spdlrr_error *error) {
     TRY(spd_check_dimension(d, error));
-    AUTO_FREE double *space = NEW(double, d + 2, d);
+    double near[(SMALL + 2) * SMALL];
+    AUTO_FREE double *far = d > SMALL ? NEW(double, d + 2, d) : NULL;
+    double *space = d > SMALL ? far : near;
     if (!space)
         return FAIL_MEMORY(error);
     workspace work = {.scales = space, .values = space + d, .unit = space + 2 * d};
