@@ -122,27 +122,31 @@ class Context(Handle):
         """`call`, in such a way that Ctrl-C cancels it.
 
         Python handles a signal only between its own instructions, so the main thread waits while
-        another makes the call.
+        another makes the call. It wakes now and then, since the signal may go to any thread.
         """
         if threading.current_thread() is not threading.main_thread():
             return call(name, *arguments)
         failures: list[Exception] = []
-        done = threading.Event()
+        done, abandoned, calling = threading.Event(), threading.Event(), threading.Lock()
 
         def work() -> None:
             try:
-                call(name, *arguments)
+                with calling:
+                    if not abandoned.is_set():
+                        call(name, *arguments)
             except Exception as failure:
                 failures.append(failure)
             done.set()
 
-        threading.Thread(target=work, daemon=True).start()
         try:
-            done.wait()
+            threading.Thread(target=work, daemon=True).start()
+            while not done.wait(0.1):
+                pass
         except BaseException:
+            abandoned.set()
             self.cancel(True)
-            done.wait()
-            self.cancel(False)
+            with calling:
+                self.cancel(False)
             raise
         if failures:
             raise failures.pop()

@@ -172,12 +172,20 @@ def test_an_unfitted_transformer_says_so(estimator):
 def test_ctrl_c_interrupts_a_fit_while_other_threads_run():
     """Left alone, this fit takes minutes."""
     points, fitted = matrices(600, 64, samples=80), LowRankRepresentation()
-    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
         fitted.fit(points)
     used = time.process_time()
     time.sleep(0.2)
     assert time.process_time() - used < 0.1 and not hasattr(fitted, "model_")
+
+
+def test_ctrl_c_is_noticed_whichever_thread_the_system_gives_it_to():
+    client, start = Client("ipc://nobody-listens-here", wait=60), time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        client.status()
+    assert time.monotonic() - start < 50
 
 
 def test_latent_parts_add_up_and_extend_to_new_samples():
