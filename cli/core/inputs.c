@@ -4,7 +4,8 @@
 #include "cli/core/progress.h"
 
 const option input_options[] = {
-    {"variable", OPTION_TEXT, "NAME", .help = "the array to read from an .npz or .mat file"},
+    {"variable", OPTION_TEXT, "NAME",
+     .help = "the array to read from an .npz or .mat file, or a table's columns: C3,Cz or 'EXG*'"},
     {"label-variable", OPTION_TEXT, "NAME", .help = "the array or column that holds the labels"},
     {"labels-from", OPTION_CHOICE, LABEL_ORIGIN_NAMES,
      .help = "label points by the name of their folder or file (default: by the labels in the "
