@@ -131,11 +131,13 @@ spdlrr_status subscriber_open(const char *target, const link_settings *settings,
     self->next_id = -1;
     TRY(link_open(&self->link, target, ZMQ_SUB, settings ? settings : &(link_settings){0}, error));
     subscribe(self);
-    while (!self->joined) {
+    for (double patience = JOIN_SECONDS; !self->joined;) {
         TRY(attend(self, WISH_SECONDS, &self->first, error));
-        if (!self->joined && self->link.connected &&
-            clock_seconds() > self->wished_at + JOIN_SECONDS)
-            wish_for_snapshot(self);
+        if (self->joined || !self->link.connected || clock_seconds() < self->wished_at + patience)
+            continue;
+        /* A large model on a slow link may only be late. */
+        patience *= 2;
+        wish_for_snapshot(self);
     }
     *result = TAKE(self);
     return SPDLRR_OK;
