@@ -41,9 +41,14 @@ spdlrr_status output_open(const char *path, output **result, spdlrr_error *error
     file->path = g_strdup(path);
     struct stat about;
     bool exists = stat(path, &about) == 0;
-    bool direct = exists && (!S_ISREG(about.st_mode) || g_str_equal(path, "/dev/stdout"));
-    int descriptor = direct ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC)
-                            : open_temporary(file, exists ? &about : NULL);
+    int descriptor;
+    /* Opened anew it would have a position of its own, and what is printed next would overwrite. */
+    if (g_str_equal(path, "/dev/stdout"))
+        descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    else if (exists && !S_ISREG(about.st_mode))
+        descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    else
+        descriptor = open_temporary(file, exists ? &about : NULL);
     if (descriptor < 0)
         return refuse(file, error);
     file->stream = fdopen(descriptor, "w");

@@ -325,3 +325,11 @@ def test_a_backup_never_reuses_the_epoch_of_a_stored_code(spdlrr, run):
     sql("UPDATE counters SET epochs = 1000")
     spdlrr("backup", "s.db", "copy.db")
     assert 2 < spdlrr.json("solve", "copy.db")["epoch"] < 1000
+
+
+def test_an_export_to_stdout_keeps_its_place_in_a_shared_file(spdlrr, run):
+    run(points(3, 2))
+    script = '{ echo before; "$0" export s.db points -o /dev/stdout; echo after; } > all.txt'
+    subprocess.run(["sh", "-c", script, spdlrr.path], check=True)
+    lines = Path("all.txt").read_text().splitlines()
+    assert [line.split(",")[0] for line in lines] == ["before", "id", "0", "1", "2", "after"]
