@@ -67,8 +67,7 @@ SIMD_INLINE void add_taps(filter across, size_t taps, size_t x, vint offsets, bo
 
 SIMD_INLINE void resample_rows(filter across, size_t taps, size_t count, size_t pitch,
                                const float *restrict input, size_t width, float *const *outputs) {
-    float *to[3];
-    memcpy(to, outputs, count * sizeof *to);
+    float *to[] = {outputs[0], outputs[count / 2], outputs[count - 1]};
     for (size_t x = 0; x < width; x += FLOAT_LANES) {
         vint offsets;
         memcpy(&offsets, across.starts + x, sizeof offsets);
@@ -109,10 +108,11 @@ static void resample(const filter *across, size_t count, size_t pitch, const flo
 SIMD_INLINE void mix_rows(const float matrix[3][4], float *const *inputs, size_t input_count,
                           size_t width, float *const *outputs, size_t output_count) {
     /* Copies, which the stores cannot change. */
-    float shares[3][4], *from[3], *to[3];
-    memcpy(shares, matrix, sizeof shares);
-    memcpy(from, inputs, input_count * sizeof *from);
-    memcpy(to, outputs, output_count * sizeof *to);
+    float shares[3][4];
+    for (size_t k = 0; k < 12; k++)
+        shares[k / 4][k % 4] = matrix[k / 4][k % 4];
+    float *from[] = {inputs[0], inputs[input_count / 2], inputs[input_count - 1]};
+    float *to[] = {outputs[0], outputs[output_count / 2], outputs[output_count - 1]};
     for (size_t x = 0; x < width; x += FLOAT_LANES) {
         vfloat sums[3];
         for (size_t k = 0; k < output_count; k++) {

@@ -254,9 +254,8 @@ void scaler_row(scaler *reader, size_t y, float *const *rows) {
         return;
     }
     /* The outputs' own rows hold the channels meanwhile, which leaves more of the cache. */
-    float *inputs[3] = {0};
-    for (size_t k = 0; k < reader->outputs; k++)
-        inputs[k] = rows[k];
+    bool three = reader->outputs == 3;
+    float *inputs[] = {rows[0], three ? rows[1] : NULL, three ? rows[2] : NULL};
     size_t count = 0;
     for (plan *way = reader->plans; way < reader->plans + reader->plan_count; way++) {
         scale_channels(reader, way, y, inputs + count);
