@@ -171,16 +171,17 @@ static void scale_down(const scaler *reader, plan *way, size_t y) {
                               plan_row(way, BLENDED, k));
 }
 
-/* Makes row y at the output size in `rows`, or points them to where it lies already. */
-static void scale_channels(const scaler *reader, plan *way, size_t y, float **rows) {
+/* Makes row y at the output size, and points `rows` to it. The first `spare` of `outputs` may hold
+ * it, which leaves more of the cache. */
+static void scale_channels(const scaler *reader, plan *way, size_t y, float *const *outputs,
+                           size_t spare, float **rows) {
     scale_down(reader, way, y);
     for (size_t k = 0; k < way->count; k++) {
+        rows[k] = plan_row(way, BLENDED, k);
         if (way->across.taps == 1)
-            rows[k] = plan_row(way, BLENDED, k);
-        else
-            row_extend(plan_row(way, BLENDED, k), way->halved_width, MAX_TAPS);
-        if (!rows[k])
-            rows[k] = plan_row(way, FINISHED, k);
+            continue;
+        row_extend(rows[k], way->halved_width, MAX_TAPS);
+        rows[k] = k < spare ? outputs[k] : plan_row(way, FINISHED, k);
     }
     if (way->across.taps > 1)
         reader->kernel->resample(&way->across, way->count, way->pitch, plan_row(way, BLENDED, 0),
@@ -253,12 +254,11 @@ void scaler_row(scaler *reader, size_t y, float *const *rows) {
                               reader->mix[0][0], reader->mix[0][3], rows[0]);
         return;
     }
-    /* The outputs' own rows hold the channels meanwhile, which leaves more of the cache. */
-    bool three = reader->outputs == 3;
-    float *inputs[] = {rows[0], three ? rows[1] : NULL, three ? rows[2] : NULL};
+    float *inputs[3] = {0};
     size_t count = 0;
     for (plan *way = reader->plans; way < reader->plans + reader->plan_count; way++) {
-        scale_channels(reader, way, y, inputs + count);
+        size_t taken = size_min(count, reader->outputs);
+        scale_channels(reader, way, y, rows + taken, reader->outputs - taken, inputs + count);
         count += way->count;
     }
     reader->kernel->mix(reader->mix, inputs, count, reader->plans[0].width, rows, reader->outputs);
