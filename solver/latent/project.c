@@ -217,7 +217,7 @@ static spdlrr_status add_ridge(criterion *problem, spdlrr_error *error) {
             return FAIL_MEMORY(error);
         TRY(find_variances(problem, variances, error));
         double median = pow(problem->values[rank / 2] / problem->values[0], 2);
-        ridge = (LABELLED_RIDGE * whole + 2 * median * rank * rank / problem->count) / 2;
+        ridge = (LABELLED_RIDGE * whole + median * rank * rank / problem->count) / 2;
         cblas_daxpy((int)(rank * rank), ridge / fmax(trace(rank, variances), 1e-100), variances, 1,
                     problem->below, 1);
     }
