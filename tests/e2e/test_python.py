@@ -131,9 +131,12 @@ def test_a_transformer_names_each_of_its_columns(transformer):
 
 
 def test_read_takes_paths_and_lists_of_them(tmp_path):
-    np.save(path := tmp_path / "x.npy", X[:4])
-    found = package.read([path, str(path)], path)
-    assert len(found.matrices) == 12 and found.labels is None
+    a, b, c = paths = [tmp_path / f"{name}.npy" for name in "abc"]
+    for path, part in zip(paths, np.split(X, 3), strict=True):
+        np.save(path, part)
+    found = package.read([a, str(b)], c)
+    np.testing.assert_array_equal(found.matrices, X)
+    assert found.labels is None
 
 
 def test_an_odd_atom_has_the_highest_outlier_score():
