@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "ingest/files/foreign.h"
-#include "ingest/files/unpacked.h"
+#include "ingest/files/gzip.h"
 
 enum {
     HEAD_SIZE = FOREIGN_HEAD_SIZE,
@@ -105,13 +105,8 @@ static content_kind kind_of(const char *path, const char *head, size_t size) {
 static spdlrr_status unpack(content *source, spdlrr_error *error) {
     g_autoptr(GBytes) bytes = NULL;
     TRY(content_load(source, &bytes, error));
-    size_t size;
-    const uint8_t *data = g_bytes_get_data(bytes, &size);
-    AUTO(unpacked) unpacked *file = NULL;
-    TRY(unpacked_new(size, &file, error));
-    TRY(unpacked_append(file, PACKING_GZIP, data, size, error));
     int descriptor;
-    TRY(unpacked_open(file, &descriptor, error));
+    TRY(gzip_unpack(bytes, &descriptor, error));
     close(source->descriptor);
     source->descriptor = descriptor;
     return SPDLRR_OK;

@@ -7,6 +7,7 @@ library_sources += files(
   'covariance.c',
   'entry_names.c',
   'foreign.c',
+  'gzip.c',
   'input.c',
   'input_list.c',
   'labels.c',
@@ -28,7 +29,6 @@ library_sources += files(
   'table.c',
   'table_block.c',
   'table_writer.c',
-  'unpacked.c',
 )
 
 # matio is opened on demand, by the name that the linker would have recorded: libmatio.so.11.

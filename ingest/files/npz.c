@@ -3,8 +3,8 @@
 #include <zip.h>
 
 #include "ingest/files/content.h"
+#include "ingest/files/gzip.h"
 #include "ingest/files/npy.h"
-#include "ingest/files/unpacked.h"
 #include "solver/base/pages.h"
 
 typedef struct libdeflate_decompressor inflater;
