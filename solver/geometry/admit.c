@@ -4,7 +4,6 @@
 #include "solver/geometry/spd.h"
 
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,8 +16,7 @@ static const double CLEARLY = 32;
 static const double LIFTED_EIGENVALUE = 1e-6;
 
 enum {
-    /* Up to this size LAPACK's call costs more than its work, and threads queue at its lock. */
-    SMALL = 32,
+    SMALL = 32, /* up to this size the workspace is on the stack */
 };
 
 typedef struct workspace {
@@ -101,25 +99,6 @@ static bool all_finite(size_t count, const double *values) {
     return true;
 }
 
-/* Whether every pivot of the elimination is positive. Overwrites the matrix. */
-static bool is_definite(size_t d, double *unit) {
-    if (d > SMALL)
-        return all_finite(d * d, unit) &&
-               LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)d, unit, (int)d) == 0;
-    for (size_t k = 0; k < d; k++) {
-        const double *restrict pivots = unit + k * d;
-        if (!(pivots[k] > 0))
-            return false;
-        double inverse = 1 / pivots[k];
-        for (size_t i = k + 1; i < d; i++) {
-            double *restrict row = unit + i * d, share = pivots[i] * inverse;
-            for (size_t j = i; j < d; j++)
-                row[j] -= share * pivots[j];
-        }
-    }
-    return true;
-}
-
 static void lift(size_t d, double *matrix, const double *scales, const double *axis, double by) {
     for (size_t i = 0; i < d; i++)
         for (size_t j = 0; j <= i; j++) {
@@ -132,7 +111,7 @@ static spdlrr_status judge_spectrum(size_t d, double *matrix, double precision, 
                                     workspace *work, bool *repaired, spdlrr_error *error) {
     double zero = (double)d * (precision + 16 * DBL_EPSILON);
     to_unit_diagonal(d, matrix, zero, work);
-    if (is_definite(d, work->unit))
+    if (spd_factorise(d, work->unit))
         return SPDLRR_OK;
 
     work->values[d - 1] = -INFINITY;

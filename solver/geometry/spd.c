@@ -8,6 +8,9 @@
 #include "solver/base/linalg.h"
 #include "solver/base/memory.h"
 
+/* Up to this size LAPACK's call costs more than its work, and threads queue at its lock. */
+static const size_t SMALL = 32;
+
 spdlrr_status spd_check_dimension(size_t d, spdlrr_error *error) {
     if (d == 0 || d > SPD_MAX_DIMENSION)
         return FAIL(error, d ? SPDLRR_LIMIT : SPDLRR_INVALID,
@@ -28,13 +31,35 @@ void spd_unpack(size_t d, const double *packed, double *matrix) {
             matrix[i * d + j] = matrix[j * d + i] = *packed++ * (i == j ? 1 : M_SQRT1_2);
 }
 
+bool spd_factorise(size_t d, double *matrix) {
+    if (d > SMALL)
+        return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)d, matrix, (int)d) == 0 &&
+               isfinite(matrix[d * d - 1]);
+    for (size_t k = 0; k < d; k++) {
+        double *restrict pivots = matrix + k * d;
+        if (!(pivots[k] > 0 && isfinite(pivots[k])))
+            return false;
+        double inverse = 1 / sqrt(pivots[k]);
+        for (size_t j = k; j < d; j++)
+            pivots[j] *= inverse;
+        for (size_t i = k + 1; i < d; i++) {
+            double *restrict row = matrix + i * d, share = pivots[i];
+            for (size_t j = i; j < d; j++)
+                row[j] -= share * pivots[j];
+        }
+    }
+    return true;
+}
+
 spdlrr_status spd_cholesky(size_t d, const double *matrix, double *factor, spdlrr_error *error) {
-    for (size_t i = 0; i < d; i++)
-        for (size_t j = 0; j < d; j++)
-            factor[i * d + j] = j <= i ? matrix[i * d + j] : 0;
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)d, factor, (int)d) != 0 ||
-        !isfinite(factor[d * d - 1]))
+    memcpy(factor, matrix, d * d * sizeof *factor);
+    if (!spd_factorise(d, factor))
         return FAIL(error, SPDLRR_INVALID, "a matrix is not positive definite");
+    for (size_t i = 0; i < d; i++)
+        for (size_t j = 0; j < i; j++) {
+            factor[i * d + j] = factor[j * d + i];
+            factor[j * d + i] = 0;
+        }
     return SPDLRR_OK;
 }
 

@@ -35,6 +35,9 @@ spdlrr_status spd_admit(size_t d, size_t count, double *matrices, double precisi
 /* Whether spd_admit would find the matrix symmetric. */
 bool spd_is_symmetric(size_t d, const double *matrix, double precision);
 
+/* Replaces the upper triangle with C'. False, and then with anything, unless positive definite. */
+bool spd_factorise(size_t d, double *matrix);
+
 /* The lower triangular C (d x d) with C C' = matrix. */
 spdlrr_status spd_cholesky(size_t d, const double *matrix, double *factor, spdlrr_error *error);
 
