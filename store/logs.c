@@ -41,13 +41,14 @@ static bool batch_has_room(const row_batch *batch, size_t partners) {
 static spdlrr_status batch_add(row_batch *batch, int64_t id, const void *partners, size_t count,
                                spdlrr_error *error) {
     size_t ids = count * sizeof(int64_t), bytes = ids + count * pair_bytes(batch->dimension);
-    if (batch->count == 0)
+    if (batch->count == 0) {
         batch->used = 0;
-    if (!batch->space || batch->size < bytes) {
-        batch->size = size_max(bytes + bytes / 8, BATCH_BYTES);
-        free(batch->space);
-        if (!(batch->space = malloc(batch->size)))
-            return FAIL_MEMORY(error);
+        if (!batch->space || batch->size < bytes) {
+            batch->size = size_max(bytes + bytes / 8, BATCH_BYTES);
+            free(batch->space);
+            if (!(batch->space = malloc(batch->size)))
+                return FAIL_MEMORY(error);
+        }
     }
     char *place = batch->space + batch->used;
     batch->used += bytes;
