@@ -66,7 +66,7 @@ SIMD_INLINE void vdouble_store(double *to, vdouble value) {
 }
 
 SIMD_INLINE vdouble vdouble_widen(const float *from) {
-    vdouble value;
+    vdouble value = {0};
     for (int lane = 0; lane < DOUBLE_LANES; lane++)
         value[lane] = from[lane];
     return value;
@@ -95,7 +95,7 @@ SIMD_INLINE vdouble vdouble_max(vdouble a, vdouble b) {
 }
 
 SIMD_INLINE vdouble vdouble_sqrt(vdouble x) {
-    vdouble root;
+    vdouble root = {0};
     for (int lane = 0; lane < DOUBLE_LANES; lane++)
         root[lane] = sqrt(x[lane]);
     return root;

@@ -324,7 +324,7 @@ SIMD_INLINE lane_set compute_vector(size_t d, operand base, operand point, size_
         subtract_two_poles(d, t, rule, pole, f, scratch);
     reflect_back(d, a, f, scratch);
 
-    vlong kept;
+    vlong kept = {0};
     for (int k = 0; k < DOUBLE_LANES; k++)
         kept[k] = -(int64_t)(wanted >> k & 1);
     pack(d, f, 1, kept, forward + lane);
