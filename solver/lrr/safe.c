@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "solver/base/linalg.h"
+#include "solver/base/pages.h"
 #include "solver/lrr/iterate.h"
 
 enum {
@@ -217,10 +218,12 @@ spdlrr_status safe_steps(iterate *it, bool patient, spdlrr_error *error) {
     if (it->flat.k == 0)
         TRY(flat_components(&it->flat, it->atoms, it->lambda, CURVATURE, MAX_COMPONENTS, error));
     size_t n = it->right.n, room = it->right.k + entrants.k, size = room * n, p = it->flat.k;
-    AUTO_FREE double *space = NEW(double, 6 + 2 * HISTORY, size);
+    AUTO_FREE double *space = NEW(double, 6, size);
+    /* Not zeroed: most runs end long before they have filled it. */
+    AUTO_FREE double *history = pages_scratch(size * 2 * HISTORY * sizeof(double));
     AUTO_FREE double *vectors = NEW(double, p, n + 1);
     AUTO_FREE double *axes = NEW(double, room, room);
-    if (!space || !vectors || !axes)
+    if (!space || !history || !vectors || !axes)
         return FAIL_MEMORY(error);
     run state = {.n = n,
                  .columns = space,
@@ -228,8 +231,8 @@ spdlrr_status safe_steps(iterate *it, bool patient, spdlrr_error *error) {
                  .direction = space + 2 * size,
                  .trial = space + 3 * size,
                  .scratch = space + 4 * size,
-                 .moves = space + 6 * size,
-                 .changes = space + (6 + HISTORY) * size,
+                 .moves = history,
+                 .changes = history + HISTORY * size,
                  .axes = axes,
                  .vectors = vectors,
                  .values = vectors + p * n};
