@@ -9,7 +9,7 @@ typedef struct coding_job {
     const row_kernel *kernel;
     logs *logarithms;
     const double *points, *identity;
-    size_t count;
+    size_t count, step; /* points, in all and in a group */
     const int64_t *leave_out;
     double *codes, *costs;
 } coding_job;
@@ -79,7 +79,7 @@ static spdlrr_status code_group(void *argument, size_t group, size_t worker, spd
     const coding_job *job = argument;
     const model *fitted = &job->body->shown;
     size_t m = spd_packed_size(fitted->dimension), rank = fitted->rank;
-    size_t first = group * LANES, lanes = size_min(LANES, job->count - first);
+    size_t first = group * job->step, lanes = size_min(job->step, job->count - first);
     AUTO_FREE float *p = NEW(float, m *rank, LANES);
     AUTO_FREE double *sums = NEW(double, 3 * rank + spd_packed_size(rank), LANES);
     AUTO_FREE char *scratch = NEW(char, 1, row_kernel_scratch(rank));
@@ -109,14 +109,17 @@ spdlrr_status model_code(const model *fitted, pool *threads, const double *point
         return FAIL_MEMORY(error);
     for (size_t k = 0; k < fitted->rank; k++)
         identity[spd_packed_size(k) + k] = 1;
+    /* A few points are shared out too. Their logarithms then have the atoms across the lanes. */
+    size_t step = size_min(size_max(size_groups(count, pool_size(threads)), LANES / 4), LANES);
     coding_job job = {.body = (const model_body *)fitted,
                       .kernel = ISA_SELECT(pool_isa(threads), row_kernel),
                       .logarithms = logarithms,
                       .points = points,
                       .identity = identity,
                       .count = count,
+                      .step = step,
                       .leave_out = leave_out};
     job.codes = codes;
     job.costs = costs;
-    return pool_run(threads, size_groups(count, LANES), code_group, &job, error);
+    return pool_run(threads, size_groups(count, step), code_group, &job, error);
 }
