@@ -83,8 +83,10 @@ static spdlrr_status restore_batch(store *self, row_batch *batch, dictionary *at
     AUTO_FREE double *matrices = NEW(double, count, d *d);
     if (!matrices)
         return FAIL_MEMORY(error);
+    int64_t ids[DICTIONARY_BATCH] = {0};
     for (size_t k = 0; k < count; k++)
-        TRY(store_matrices(self, &batch->atoms[k].id, 1, matrices + k * d * d, error));
+        ids[k] = batch->atoms[k].id;
+    TRY(store_matrices(self, ids, count, matrices, error));
     batch->count = 0;
     return dictionary_restore(atoms, batch->atoms, count, matrices, error);
 }
